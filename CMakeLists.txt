@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(yoke VERSION 0.1.0 LANGUAGES C)
+
+option(YOKE_WERROR "Treat warnings as errors" OFF)
+option(YOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(YOKE_VERIFY "Verify the graph after every pass, and every kernel" ${YOKE_SANITIZE})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE -O2) # assertions stay: a wrong answer is worse than a stop
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -ffp-contract=off)
+if(YOKE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(YOKE_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(YOKE_VERIFY OR CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_compile_definitions(YOKE_VERIFY)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED) # headers only: the loader is opened at run time
+include(cmake/llvm.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+     support/*.c ir/*.c passes/*.c backends/*.c scheduler/*.c frontends/api/*.c)
+add_library(yoke_core STATIC ${core_sources})
+target_include_directories(yoke_core PUBLIC . include PRIVATE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(yoke_core PUBLIC yoke_llvm ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+# Defines the target yoke_llvm: the C API of LLVM 19 or later. Set LLVM_CONFIG to choose one.
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config
+             REQUIRED)
+
+function(ask_llvm variable)
+  execute_process(COMMAND ${LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE answer
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+
+ask_llvm(llvm_version --version)
+if(llvm_version VERSION_LESS 19)
+  message(FATAL_ERROR "${LLVM_CONFIG} is LLVM ${llvm_version}, and yoke needs 19 or later")
+endif()
+ask_llvm(llvm_include --includedir)
+ask_llvm(llvm_library --link-shared --libfiles)
+
+add_library(yoke_llvm INTERFACE)
+target_include_directories(yoke_llvm SYSTEM INTERFACE ${llvm_include})
+target_link_libraries(yoke_llvm INTERFACE ${llvm_library})

@@ -1,0 +1,278 @@
+#include "ir/graph/builder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "ir/graph/verify.h"
+
+typedef struct Scope {
+    struct Scope *outer;
+    bool closed;
+    ValueList parameters;
+    OpList ops;
+} Scope;
+
+// An op that a later, equal one may reuse while its scope is open.
+typedef struct Built {
+    const Op *op;
+    const Scope *scope;
+    struct Built *next; // with the same hash
+} Built;
+
+void builder_begin(Builder *b, Arena *arena) {
+    *b = (Builder){.arena = arena, .scratch = arena_new()};
+    begin_region(b);
+}
+
+void builder_abandon(Builder *b) {
+    error_free(b->error);
+    arena_free(b->scratch);
+    *b = (Builder){0};
+}
+
+Error *builder_finish(Builder *b, const Function *like, const Value *const *results,
+                      int result_count, const Function **function) {
+    Error *error = b->error;
+    if (!error) {
+        Function *made = ARENA_NEW(b->arena, Function);
+        *made = like ? *like : (Function){.name = "main"};
+        made->body = end_region(b, results, result_count);
+        made->value_count = b->value_count;
+        if (like && like->body->parameter_count != made->body->parameter_count)
+            made->parameter_names = NULL;
+        if (like && like->body->result_count != result_count)
+            made->result_names = NULL;
+        Type *types = ARENA_ARRAY(b->arena, Type, result_count);
+        for (int i = 0; i < result_count; i++)
+            types[i] = results[i]->type;
+        made->result_types = types;
+        *function = made;
+    }
+    b->error = NULL;
+    builder_abandon(b);
+    return error;
+}
+
+bool builder_fail(Builder *b, Error *error) {
+    if (b->error)
+        error_free(error);
+    else
+        b->error = error_at(error, b->location);
+    return false;
+}
+
+void begin_region(Builder *b) {
+    Scope *scope = ARENA_NEW(b->scratch, Scope);
+    scope->outer = b->scope;
+    b->scope = scope;
+}
+
+const Value *build_parameter(Builder *b, Type type) {
+    Value *value = ARENA_NEW(b->arena, Value);
+    *value = (Value){.type = type, .index = b->scope->parameters.count, .id = b->value_count++};
+    LIST_PUSH(b->arena, &b->scope->parameters, value);
+    return value;
+}
+
+const Region *end_region(Builder *b, const Value *const *results, int result_count) {
+    Scope *scope = b->scope;
+    scope->closed = true;
+    b->scope = scope->outer;
+    Region *region = ARENA_NEW(b->arena, Region);
+    *region = (Region){
+        .parameter_count = scope->parameters.count,
+        .parameters = scope->parameters.items,
+        .result_count = result_count,
+        .results = ARENA_COPY(b->arena, const Value *, results, result_count),
+        .ops = scope->ops,
+    };
+    return region;
+}
+
+OpSpec op_spec(Builder *b, const Op *op) {
+    Type *types = ARENA_ARRAY(b->scratch, Type, op->result_count);
+    for (int i = 0; i < op->result_count; i++)
+        types[i] = op->results[i].type;
+    return (OpSpec){op->opcode,          op->operands, op->operand_count, op->attributes,
+                    op->attribute_count, op->regions,  op->region_count,  types,
+                    op->result_count};
+}
+
+// Deduplication
+
+static uint64_t fold_in(uint64_t hash, uint64_t word) {
+    return hash_bytes((uint64_t[]){hash, word}, 2 * sizeof word);
+}
+
+static uint64_t hash_attribute(const Attribute *attribute) {
+    enum { SAMPLE = 64 }; // enough elements to tell most constants apart
+    switch (attribute_kind(attribute->key)) {
+    case ATTRIBUTE_INTS:
+    case ATTRIBUTE_ENUMS:
+        return hash_bytes(attribute->ints.items, (size_t)attribute->ints.count * sizeof(int64_t));
+    case ATTRIBUTE_STRING: return hash_bytes(attribute->string, strlen(attribute->string));
+    case ATTRIBUTE_LITERAL: {
+        uint64_t hash = 0;
+        for (int64_t i = min_i64(type_count(attribute->literal->type), SAMPLE); i-- > 0;)
+            hash = fold_in(hash, literal_bits(attribute->literal, i, 0));
+        return hash;
+    }
+    default: return (uint64_t)attribute->integer;
+    }
+}
+
+static uint64_t hash_op(const Op *op) {
+    uint64_t hash = op->opcode;
+    for (int i = 0; i < op->operand_count; i++)
+        hash = fold_in(hash, (uint64_t)op->operands[i]->id);
+    for (int i = 0; i < op->result_count; i++)
+        hash = fold_in(hash, (uint64_t)type_count(op->results[i].type));
+    for (int i = 0; i < op->attribute_count; i++) // a sum, since their order means nothing
+        hash += fold_in(op->attributes[i].key, hash_attribute(&op->attributes[i]));
+    return hash;
+}
+
+// Pairs each value inside one op's regions with its twin inside the other's.
+typedef struct {
+    Arena *arena;
+    Map twins;
+} Pairing;
+
+static bool same_op(Pairing *pairing, const Op *a, const Op *b);
+
+static bool same_uses(const Pairing *pairing, const Value *const *a, const Value *const *b,
+                      int count) {
+    for (int i = 0; i < count; i++)
+        if (a[i] != b[i] && map_get(&pairing->twins, a[i]) != b[i])
+            return false;
+    return true;
+}
+
+static bool pair(Pairing *pairing, const Value *a, const Value *b) {
+    map_put(pairing->arena, &pairing->twins, a, (void *)b);
+    return type_equal(a->type, b->type);
+}
+
+static bool same_region(Pairing *pairing, const Region *a, const Region *b) {
+    if (a->parameter_count != b->parameter_count || a->result_count != b->result_count ||
+        a->ops.count != b->ops.count)
+        return false;
+    for (int i = 0; i < a->parameter_count; i++)
+        if (!pair(pairing, a->parameters[i], b->parameters[i]))
+            return false;
+    for (int i = 0; i < a->ops.count; i++)
+        if (!same_op(pairing, a->ops.items[i], b->ops.items[i]))
+            return false;
+    return same_uses(pairing, a->results, b->results, a->result_count);
+}
+
+static bool same_op(Pairing *pairing, const Op *a, const Op *b) {
+    if (a->opcode != b->opcode || a->operand_count != b->operand_count ||
+        a->result_count != b->result_count || a->region_count != b->region_count ||
+        a->attribute_count != b->attribute_count ||
+        !same_uses(pairing, a->operands, b->operands, a->operand_count))
+        return false;
+    for (int i = 0; i < a->attribute_count; i++) {
+        const Attribute *other = op_attribute(b, a->attributes[i].key);
+        if (!other || !attribute_equal(&a->attributes[i], other))
+            return false;
+    }
+    for (int i = 0; i < a->region_count; i++)
+        if (!same_region(pairing, a->regions[i], b->regions[i]))
+            return false;
+    for (int i = 0; i < a->result_count; i++)
+        if (!pair(pairing, &a->results[i], &b->results[i]))
+            return false;
+    return true;
+}
+
+// Whether the op may stand for a new one in the current scope. The scalar regions of reductions and
+// the like keep constants of their own, so that they stay closed and easy to recognise.
+static bool is_reusable(const Builder *b, const Built *built) {
+    return built->op->operand_count ? !built->scope->closed : built->scope == b->scope;
+}
+
+// Returns an earlier equal op, or else appends this one.
+static const Op *append_unique(Builder *b, const Op *op) {
+    if (!op_has_effect(op)) {
+        uint64_t hash = hash_op(op);
+        Built *first = map_find(&b->built, &hash, sizeof hash);
+        while (first && first->scope->closed)
+            first = first->next;
+        for (const Built *built = first; built; built = built->next)
+            if (is_reusable(b, built) && same_op(&(Pairing){.arena = b->scratch}, built->op, op))
+                return built->op;
+        Built *built = ARENA_NEW(b->scratch, Built);
+        *built = (Built){op, b->scope, first};
+        map_store(b->scratch, &b->built, &hash, sizeof hash, built);
+    }
+    LIST_PUSH(b->arena, &b->scope->ops, op);
+    return op;
+}
+
+// Building
+
+static const Attribute *copy_attributes(Arena *arena, const Attribute *attributes, int count) {
+    Attribute *copies = ARENA_COPY(arena, Attribute, attributes, count);
+    for (Attribute *a = copies; a < copies + count; a++) {
+        AttributeKind kind = attribute_kind(a->key);
+        if (kind == ATTRIBUTE_INTS || kind == ATTRIBUTE_ENUMS)
+            a->ints.items = ARENA_COPY(arena, int64_t, a->ints.items, a->ints.count);
+        else if (kind == ATTRIBUTE_STRING)
+            a->string = arena_string(arena, a->string, strlen(a->string));
+    }
+    return copies;
+}
+
+static Error *make_op(Builder *b, OpSpec spec, const Op **made) {
+    int fixed = opcode_info(spec.opcode)->results;
+    int count = fixed == ANY_COUNT ? spec.result_count : fixed;
+    Op *op = ARENA_NEW(b->arena, Op);
+    *op = (Op){
+        .opcode = spec.opcode,
+        .location = b->location,
+        .operand_count = spec.operand_count,
+        .operands = ARENA_COPY(b->arena, const Value *, spec.operands, spec.operand_count),
+        .region_count = spec.region_count,
+        .regions = ARENA_COPY(b->arena, const Region *, spec.regions, spec.region_count),
+        .attribute_count = spec.attribute_count,
+        .attributes = copy_attributes(b->arena, spec.attributes, spec.attribute_count),
+        .result_count = count,
+    };
+    Type *types = spec.types ? ARENA_COPY(b->scratch, Type, spec.types, count)
+                             : ARENA_ARRAY(b->scratch, Type, count);
+    TRY(error_at(infer_types(b->arena, op, types), b->location));
+    Value *results = ARENA_ARRAY(b->arena, Value, count);
+    for (int i = 0; i < count; i++)
+        results[i] = (Value){types[i], op, i, b->value_count++};
+    op->results = results;
+    *made = op;
+    return NULL;
+}
+
+Error *try_build_op(Builder *b, OpSpec spec, const Value **results) {
+    const Op *op;
+    TRY(make_op(b, spec, &op));
+    for (Rule *const *rule = b->rules; rule && *rule; rule++)
+        if ((*rule)(b, op, results))
+            return NULL;
+    op = append_unique(b, op);
+    for (int i = 0; i < op->result_count; i++)
+        results[i] = &op->results[i];
+    return NULL;
+}
+
+void build_op(Builder *b, OpSpec spec, const Value **results) {
+    Error *error = try_build_op(b, spec, results);
+    if (error) {
+        (void)fprintf(stderr, "yoke: built an ill-typed op: %s\n", error->message);
+        UNREACHABLE();
+    }
+}
+
+const Value *build_value(Builder *b, OpSpec spec) {
+    const Value *result = NULL;
+    spec.result_count = 1;
+    build_op(b, spec, &result);
+    return result;
+}

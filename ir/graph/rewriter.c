@@ -1,0 +1,82 @@
+#include "ir/graph/rewriter.h"
+
+const Value *rewriter_get(const Rewriter *r, const Value *old) {
+    const Value *new = map_get(&r->values, old);
+    return new ? new : old;
+}
+
+void rewriter_set(Rewriter *r, const Value *old, const Value *new) {
+    map_put(r->builder->scratch, &r->values, old, (void *)new);
+}
+
+const Value **rewriter_get_all(const Rewriter *r, const Value *const *old, int count) {
+    const Value **new = ARENA_ARRAY(r->builder->scratch, const Value *, count);
+    for (int i = 0; i < count; i++)
+        new[i] = rewriter_get(r, old[i]);
+    return new;
+}
+
+void rewrite_op(Rewriter *r, const Op *old) {
+    Builder *b = r->builder;
+    OpSpec spec = op_spec(b, old);
+    spec.operands = rewriter_get_all(r, old->operands, old->operand_count);
+    const Region **regions = ARENA_ARRAY(b->scratch, const Region *, old->region_count);
+    for (int i = 0; i < old->region_count; i++)
+        regions[i] = rewrite_region(r, old->regions[i]);
+    spec.regions = regions;
+    if (b->error)
+        return;
+    const Value **results = ARENA_ARRAY(b->scratch, const Value *, old->result_count);
+    Error *error = try_build_op(b, spec, results);
+    if (error)
+        builder_fail(b, error);
+    for (int i = 0; i < old->result_count; i++)
+        rewriter_set(r, &old->results[i], results[i]);
+}
+
+const Value **rewrite_inline(Rewriter *r, const Region *old, const Value *const *arguments) {
+    Builder *b = r->builder;
+    Location outer = b->location;
+    for (int i = 0; i < old->parameter_count; i++)
+        rewriter_set(r, old->parameters[i], arguments[i]);
+    for (int i = 0; i < old->ops.count && !b->error; i++) {
+        const Op *op = old->ops.items[i];
+        b->location = op->location;
+        if (!r->visit || !r->visit(r, op))
+            rewrite_op(r, op);
+    }
+    b->location = outer;
+    return rewriter_get_all(r, old->results, old->result_count);
+}
+
+static const Value **build_parameters(Builder *b, const Region *old, const Type *types) {
+    const Value **parameters = ARENA_ARRAY(b->scratch, const Value *, old->parameter_count);
+    for (int i = 0; i < old->parameter_count; i++)
+        parameters[i] = build_parameter(b, types ? types[i] : old->parameters[i]->type);
+    return parameters;
+}
+
+const Region *rewrite_region(Rewriter *r, const Region *old) {
+    begin_region(r->builder);
+    const Value **results = rewrite_inline(r, old, build_parameters(r->builder, old, NULL));
+    return end_region(r->builder, results, old->result_count);
+}
+
+const Value **build_inline(Builder *b, const Region *region, const Value *const *arguments) {
+    return rewrite_inline(&(Rewriter){.builder = b}, region, arguments);
+}
+
+const Region *build_region_copy(Builder *b, const Region *region) {
+    return rewrite_region(&(Rewriter){.builder = b}, region);
+}
+
+Error *rewrite_function(Arena *arena, const Function *old, Rewrite how, const Function **new) {
+    Builder b;
+    builder_begin(&b, arena);
+    b.rules = how.rules;
+    b.context = how.context;
+    Rewriter r = {.builder = &b, .visit = how.visit, .context = how.context};
+    const Value **parameters = build_parameters(&b, old->body, how.parameter_types);
+    const Value **results = rewrite_inline(&r, old->body, parameters);
+    return builder_finish(&b, old, results, old->body->result_count, new);
+}

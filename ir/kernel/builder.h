@@ -1,0 +1,109 @@
+// Builds a kernel. As instructions are emitted, the builder
+//
+// - splats a scalar that meets a vector, so that what is the same in every lane stays scalar;
+// - folds integer arithmetic, knowing each value's range, and keeps `base + lane * step` as a ramp,
+//   so that a load through one becomes contiguous;
+// - reuses an equal pure instruction, and lifts a new one out of the loops that it does not vary
+// in,
+//   though never out of a condition. Loads from arrays that are not writable count as pure.
+//
+// Float arithmetic is never rewritten. Unused instructions are dropped at the end.
+#ifndef YOKE_IR_KERNEL_BUILDER_H
+#define YOKE_IR_KERNEL_BUILDER_H
+
+#include "ir/kernel/kernel.h"
+#include "support/map.h"
+
+typedef struct {
+    Arena *arena;
+    Kernel *kernel;
+    Block *block; // where instructions go
+    Map pure;
+} KernelBuilder;
+
+void kernel_begin(KernelBuilder *k, Arena *arena, const char *name, int group_size);
+const Kernel *kernel_finish(KernelBuilder *k);
+
+const Array *k_buffer(KernelBuilder *k, Scalar scalar, bool writable);
+const Array *k_array(KernelBuilder *k, Space space, Scalar scalar, int64_t count);
+// `data` must outlive the kernel. Asking twice for the same data gives the same table.
+const Array *k_table(KernelBuilder *k, Scalar scalar, const void *data, int64_t count);
+
+// The next argument of the launch, which the caller promises to keep within the bounds.
+const Inst *k_argument(KernelBuilder *k, int64_t min, int64_t max);
+// `count` bounds the number of groups.
+const Inst *k_group_id(KernelBuilder *k, int64_t count);
+const Inst *k_local_id(KernelBuilder *k);
+
+// Scalar constants. k_int also makes booleans; k_float rounds to the type.
+const Inst *k_bits(KernelBuilder *k, Scalar scalar, uint64_t bits);
+const Inst *k_int(KernelBuilder *k, Scalar scalar, int64_t value);
+const Inst *k_float(KernelBuilder *k, Scalar scalar, double value);
+// Whether `x` is an integer or boolean constant, and which.
+bool inst_is_int(const Inst *x, int64_t *value);
+
+// Any arithmetic instruction or test.
+const Inst *k_unary(KernelBuilder *k, InstOp op, const Inst *x);
+const Inst *k_binary(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y);
+const Inst *k_fma(KernelBuilder *k, const Inst *x, const Inst *y, const Inst *z);
+const Inst *k_convert(KernelBuilder *k, InstOp op, const Inst *x, Scalar to);
+// Sign-extends or truncates an integer, as the widths require.
+const Inst *k_resize(KernelBuilder *k, const Inst *x, Scalar to);
+
+// Shorthands that pick the float or the signed instruction by the type.
+const Inst *k_add(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_sub(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_mul(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_div(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_rem(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_eq(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_ne(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_lt(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_le(KernelBuilder *k, const Inst *x, const Inst *y);
+// For floats these are `x < y ? x : y` and `x > y ? x : y`: a NaN on either side gives `y`.
+const Inst *k_min(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_max(KernelBuilder *k, const Inst *x, const Inst *y);
+// For k_and, a NULL mask stands for all lanes.
+const Inst *k_and(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_or(KernelBuilder *k, const Inst *x, const Inst *y);
+const Inst *k_not(KernelBuilder *k, const Inst *x);
+
+const Inst *k_select(KernelBuilder *k, const Inst *condition, const Inst *yes, const Inst *no);
+// Returns `x` itself if it has these lanes already.
+const Inst *k_splat(KernelBuilder *k, const Inst *x, int lanes);
+const Inst *k_ramp(KernelBuilder *k, const Inst *base, const Inst *step, int lanes);
+const Inst *k_extract(KernelBuilder *k, const Inst *x, int lane);
+const Inst *k_shuffle(KernelBuilder *k, const Inst *x, const Inst *y, const uint8_t *picks,
+                      int lanes);
+const Inst *k_any(KernelBuilder *k, const Inst *mask);
+
+// These take an offset for each lane, and find the contiguous cases themselves. The mask may be
+// NULL. A scalar offset reads a scalar, if any lane of the mask is set.
+const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask);
+void k_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
+             const Inst *value);
+void k_atomic(KernelBuilder *k, InstOp op, const Array *array, const Inst *offset,
+              const Inst *value);
+void k_prefetch(KernelBuilder *k, const Array *array, const Inst *offset);
+
+// A variable has the type and lanes of its first value.
+const Inst *k_variable(KernelBuilder *k, const Inst *first);
+const Inst *k_get(KernelBuilder *k, const Inst *variable);
+void k_set(KernelBuilder *k, const Inst *variable, const Inst *value);
+
+// Each of these opens a block, which k_end closes. k_for returns the counter.
+const Inst *k_for(KernelBuilder *k, const Inst *begin, const Inst *end, const Inst *step);
+void k_if(KernelBuilder *k, const Inst *condition);
+void k_else(KernelBuilder *k);
+void k_loop(KernelBuilder *k);
+void k_end(KernelBuilder *k);
+void k_break_if(KernelBuilder *k, const Inst *condition);
+void k_barrier(KernelBuilder *k);
+
+// Whether `x`, or what was computed in `block`, can be used at this point.
+bool k_sees(const KernelBuilder *k, const Block *block);
+// The outermost block to which a pure computation on these values can be lifted; NULLs are skipped.
+// To emit there, assign it to `k->block` for a while: the code lands before the loops still open.
+Block *k_lift(const KernelBuilder *k, const Inst *const *values, int count);
+
+#endif

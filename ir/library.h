@@ -1,0 +1,22 @@
+// The library calls that a backend may offer, and what each must do.
+#ifndef YOKE_IR_LIBRARY_H
+#define YOKE_IR_LIBRARY_H
+
+// TopK of ops.def, over the rows of a matrix of any real type, for 0 < k <= length. With k equal to
+// the length it is a full sort. The buffers are the input, the values and the indices; either of
+// the last two is NULL if it is not wanted.
+#define ROUTINE_TOP_K "top_k"
+
+enum {
+    TOP_K_ROWS,
+    TOP_K_LENGTH,
+    TOP_K_K,
+    TOP_K_ELEMENT,
+    TOP_K_SMALLEST,
+    TOP_K_NUMERIC_ORDER,
+    TOP_K_LAST_TIE_FIRST,
+    TOP_K_WANTS_INDICES,
+    TOP_K_ARGUMENT_COUNT,
+};
+
+#endif

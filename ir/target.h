@@ -1,0 +1,22 @@
+// What lowering needs to know of a device in order to choose loop shapes.
+#ifndef YOKE_IR_TARGET_H
+#define YOKE_IR_TARGET_H
+
+#include "support/base.h"
+
+typedef enum {
+    LOOPS_SIMD, // few cores: a group is one task, with tiles and vector lanes
+    LOOPS_GRID, // a GPU: groups of scalar work-items, with coalesced access
+} LoopShape;
+
+typedef struct {
+    LoopShape loops;
+    int cores; // groups that run at once; decides how work is divided, never what it gives
+    int vector_bytes, vector_registers;
+    int max_lanes;       // the widest vector that the generator can spell
+    int max_group_size;  // a power of two
+    int64_t local_bytes; // for all of a kernel's local arrays
+    bool has_f64;
+} Target;
+
+#endif

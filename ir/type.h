@@ -1,0 +1,54 @@
+// The types of graph values. A Type is passed by value; the arrays it points to are immutable, and
+// live in an arena.
+#ifndef YOKE_IR_TYPE_H
+#define YOKE_IR_TYPE_H
+
+#include "ir/element.h"
+#include "support/arena.h"
+#include "support/text.h"
+
+enum { UNKNOWN_RANK = -1, UNKNOWN_DIM = -1, MAX_RANK = 32 };
+
+typedef enum {
+    TYPE_UNSET,  // a result that its op's typing rule has yet to infer
+    TYPE_TENSOR, // tensor<2x?xf32>, tensor<*xf32>
+    TYPE_SCALAR, // a bare i32 or index, as the arith and tensor dialects use; its rank is 0
+    TYPE_TUPLE,
+    TYPE_TOKEN,
+} TypeKind;
+
+typedef struct Type {
+    TypeKind kind;
+    Element element;
+    int rank;
+    int member_count;
+    const int64_t *dims;
+    const struct Type *members;
+} Type;
+
+// Copies `dims` into the arena.
+Type type_tensor(Arena *arena, Element element, int rank, const int64_t *dims);
+
+static inline Type type_rank0(Element element) {
+    return (Type){.kind = TYPE_TENSOR, .element = element};
+}
+
+static inline Type type_with_element(Type type, Element element) {
+    type.element = element;
+    return type;
+}
+
+bool type_equal(Type a, Type b);
+bool type_same_shape(Type a, Type b);
+// Whether no rank or dimension is unknown, in any member.
+bool type_is_static(Type type);
+
+// For static tensors. The verifier refuses a type whose size in bytes overflows.
+int64_t type_count(Type type);
+int64_t type_bytes(Type type);
+
+// As StableHLO spells it.
+void type_print(Text *text, Type type);
+const char *type_string(Arena *arena, Type type);
+
+#endif

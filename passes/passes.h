@@ -1,0 +1,21 @@
+// Every graph pass. Each one's source opens with an example of what it does.
+#ifndef YOKE_PASSES_PASSES_H
+#define YOKE_PASSES_PASSES_H
+
+#include "passes/pipeline.h"
+
+// The shared rewrites. They leave alone what unknown shapes keep them from proving.
+MUST_USE Pass pass_inline, pass_canonicalize, pass_dead_code, pass_tf_index, pass_scan, pass_topk,
+    pass_gather_to_slice;
+
+// Towards the form that prepare_function promises.
+MUST_USE Pass pass_legalize;
+
+// Gives the parameters static types, and with them every value.
+MUST_USE Error *refine_shapes(Arena *arena, const Function *old, const Type *parameter_types,
+                              const Function **new);
+
+// Towards the form that specialize_function promises. They need static shapes.
+MUST_USE Pass pass_expand, pass_sort_by_key, pass_remove_empty, pass_simplify_loops, pass_split;
+
+#endif

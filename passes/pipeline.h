@@ -1,0 +1,35 @@
+// The graph passes, and the order in which they run.
+#ifndef YOKE_PASSES_PIPELINE_H
+#define YOKE_PASSES_PIPELINE_H
+
+#include "ir/graph/graph.h"
+
+// A pass gives a new function in `arena`. `module` resolves calls, and is NULL once there are none.
+typedef Error *Pass(Arena *arena, const Module *module, const Function *old, const Function **new);
+
+// For `yoke opt`: runs the passes of a comma-separated list on every function of a verified module.
+// NULL stands for the shared rewrites.
+MUST_USE Error *run_passes(Arena *arena, const Module *module, const char *names,
+                           const Module **result);
+
+// The work that is done once for a program, on shapes that may be unknown: the shared rewrites, and
+// then the removal of what no device needs to see. The result has no calls and no expectations. Its
+// values are all tensors: a tuple among the parameters or results becomes its leaves, in order, a
+// token becomes nothing, a bare scalar gets rank 0, and `index` becomes i64.
+MUST_USE Error *prepare_function(Arena *arena, const Module *module, const Function *function,
+                                 const Function **prepared);
+
+// The work that is done for each set of input shapes. In the result every type is static, and every
+// op is one that clustering and lowering know:
+//
+// - constant, iota, the elementwise ops and data movement;
+// - gather, scatter, reduce, reduce_window, cumulative, dot_general, convolution, sort and TopK;
+// - while and case, which carry only the values that change, and capture the rest.
+//
+// Only a constant gives an empty tensor, and only the function's results use one. The operands of
+// an elementwise op have one shape. A region other than a while's or a case's captures nothing but
+// values of rank 0, and its parameters have the element types of the op's operands.
+MUST_USE Error *specialize_function(Arena *arena, const Function *prepared,
+                                    const Type *parameter_types, const Function **specialized);
+
+#endif

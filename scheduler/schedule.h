@@ -1,0 +1,48 @@
+// What the scheduler offers: a plan, which is data, and an executor that runs one.
+#ifndef YOKE_SCHEDULER_SCHEDULE_H
+#define YOKE_SCHEDULER_SCHEDULE_H
+
+#include "passes/cluster/policy.h"
+#include "scheduler/tensor.h"
+
+enum { MAX_DEVICES = 16 };
+
+typedef enum { PLACEMENT_AFFINITY, PLACEMENT_RANDOM } Placement;
+
+typedef struct {
+    Device *devices[MAX_DEVICES]; // planning reads only their descriptions
+    int device_count;
+    Placement placement;
+    uint64_t seed; // for PLACEMENT_RANDOM
+    Tiers tiers;
+} PlanOptions;
+
+typedef struct Plan Plan;
+
+// Plans a function that specialize_function gave, which must outlive the plan.
+MUST_USE Error *plan_function(Arena *arena, const Function *function, const PlanOptions *options,
+                              const Plan **plan);
+
+typedef enum { PLAN_TABLE, PLAN_JSON, PLAN_DOT } PlanFormat;
+
+void plan_print(Text *text, const Plan *plan, PlanFormat format);
+
+typedef struct Executor Executor;
+
+// Compiles the plan's kernels and puts its constants on their devices.
+MUST_USE Error *executor_new(const Plan *plan, Executor **executor);
+void executor_free(Executor *executor);
+
+// Runs until the results are complete; they are the caller's to free. The inputs have the types
+// that were planned for. Several threads may run one executor at once.
+MUST_USE Error *executor_run(Executor *executor, Tensor *const *inputs, Tensor **results);
+
+typedef struct {
+    int64_t kernels_compiled;
+    int64_t launches[MAX_DEVICES]; // kernels and library calls, over all runs
+    int64_t transfer_bytes;        // between the plan's devices, over all runs
+} Stats;
+
+Stats executor_stats(const Executor *executor);
+
+#endif

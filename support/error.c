@@ -1,0 +1,44 @@
+#include "support/error.h"
+
+#include <stdlib.h>
+
+#include "support/text.h"
+
+Error *error_new(ErrorKind kind, const char *format, ...) {
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    Error *error = must_allocate(sizeof *error);
+    *error = (Error){.kind = kind, .message = text_take(&text)};
+    return error;
+}
+
+Error *error_context(Error *error, const char *format, ...) {
+    if (!error || error->located)
+        return error;
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    text_printf(&text, ": %s", error->message);
+    free(error->message);
+    error->message = text_take(&text);
+    return error;
+}
+
+Error *error_at(Error *error, Location location) {
+    if (!error || !location.line)
+        return error;
+    error = error_context(error, "%s:%d:%d", location.file, location.line, location.column);
+    error->located = true;
+    return error;
+}
+
+void error_free(Error *error) {
+    if (error)
+        free(error->message);
+    free(error);
+}

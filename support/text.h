@@ -1,0 +1,25 @@
+// A string that grows. Start with `Text text = {0}`; end with text_take or text_free.
+#ifndef YOKE_SUPPORT_TEXT_H
+#define YOKE_SUPPORT_TEXT_H
+
+#include <stdarg.h>
+
+#include "support/base.h"
+
+typedef struct {
+    char *chars; // NUL-terminated once anything has been written
+    size_t length, capacity;
+} Text;
+
+void text_append(Text *text, const char *string);
+void text_append_bytes(Text *text, const void *bytes, size_t count);
+void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+// Appends `string` as a JSON string, quotes included.
+void text_append_json(Text *text, const char *string);
+
+// Hands the characters to the caller, who frees them, and leaves `text` empty. Never NULL.
+char *text_take(Text *text);
+void text_free(Text *text);
+
+#endif
