@@ -1,0 +1,228 @@
+// yoke: compiles StableHLO and runs it on the CPU and on OpenCL devices.
+//
+//     yoke_context_new(NULL, &context);
+//     yoke_program_load(context, "model.mlir", NULL, &program);
+//     yoke_tensor_wrap(context, yoke_program_input_type(program, 0), data, &input);
+//     yoke_program_run(program, &input, 1, &result, 1);
+//     yoke_tensor_data(result, &answer);
+//
+// Errors. A function that can fail returns NULL, or an error for the caller to free. After a
+// failure, any handle or text that it would have given is NULL.
+//
+// Ownership. What a function gives through a `T **` is the caller's, to free with T's own function.
+// Those all accept NULL, and may be called in any order: a handle keeps alive what it needs. A
+// `const` pointer lasts as long as the handle it came from. Arguments are not kept after the call,
+// but for yoke_tensor_wrap's.
+//
+// Threads. Any function may be called from several threads at once, on the same handles, unless it
+// says otherwise. A handle must not be freed while a call is using it.
+#ifndef YOKE_H
+#define YOKE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#define YOKE_API __attribute__((visibility("default")))
+#define YOKE_FALLIBLE YOKE_API __attribute__((warn_unused_result))
+#else
+#define YOKE_API
+#define YOKE_FALLIBLE
+#endif
+
+typedef struct yoke_error yoke_error;
+typedef struct yoke_options yoke_options;
+typedef struct yoke_context yoke_context; // a set of open devices
+typedef struct yoke_program yoke_program;
+typedef struct yoke_tensor yoke_tensor;
+
+// Such as "0.1.0".
+YOKE_API const char *yoke_version(void);
+
+// ---- Errors
+
+// Later versions may add values to this enum, and to the others.
+typedef enum yoke_status {
+    YOKE_OK = 0,
+    YOKE_INVALID = 1,     // the program, an input or an option is wrong
+    YOKE_UNSUPPORTED = 2, // valid, but outside what yoke or the chosen devices do
+    YOKE_IO = 3,
+    YOKE_OUT_OF_MEMORY = 4,
+    YOKE_DEVICE = 5,   // a device or its driver is missing, or has failed
+    YOKE_INTERNAL = 6, // a fault in yoke
+} yoke_status;
+
+// YOKE_OK and "" for NULL.
+YOKE_API yoke_status yoke_error_status(const yoke_error *error);
+YOKE_API const char *yoke_error_message(const yoke_error *error);
+YOKE_API void yoke_error_free(yoke_error *error);
+
+// ---- Options and contexts
+
+// Options have the names and values of the command's flags: ("device", "cpu,opencl"). One that is
+// not set is read from the environment (YOKE_DEVICE), or else has its default. Wherever options are
+// taken, NULL sets none, and those that have no bearing on the call are ignored.
+YOKE_API yoke_options *yoke_options_new(void);
+// No other thread may be using `options`.
+YOKE_FALLIBLE yoke_error *yoke_options_set(yoke_options *options, const char *name,
+                                           const char *value);
+YOKE_API void yoke_options_free(yoke_options *options);
+
+// Opens the devices. The options also become the defaults of the context's programs.
+YOKE_FALLIBLE yoke_error *yoke_context_new(const yoke_options *options, yoke_context **context);
+YOKE_API void yoke_context_free(yoke_context *context);
+
+// ---- Tensors
+
+// A type narrower than a byte takes the low bits of a whole one, and YOKE_I1 holds 0 or 1.
+typedef enum yoke_element {
+    YOKE_NO_ELEMENT = 0,
+    YOKE_I1 = 1,
+    YOKE_I2 = 2,
+    YOKE_I4 = 3,
+    YOKE_I8 = 4,
+    YOKE_I16 = 5,
+    YOKE_I32 = 6,
+    YOKE_I64 = 7,
+    YOKE_UI2 = 8,
+    YOKE_UI4 = 9,
+    YOKE_UI8 = 10,
+    YOKE_UI16 = 11,
+    YOKE_UI32 = 12,
+    YOKE_UI64 = 13,
+    YOKE_F16 = 14,
+    YOKE_BF16 = 15,
+    YOKE_F32 = 16,
+    YOKE_F64 = 17,
+    YOKE_C64 = 18, // two f32: the real part, then the imaginary
+    YOKE_C128 = 19,
+    YOKE_F4E2M1FN = 20,
+    YOKE_F6E2M3FN = 21,
+    YOKE_F6E3M2FN = 22,
+    YOKE_F8E3M4 = 23,
+    YOKE_F8E4M3 = 24,
+    YOKE_F8E4M3FN = 25,
+    YOKE_F8E4M3FNUZ = 26,
+    YOKE_F8E4M3B11FNUZ = 27,
+    YOKE_F8E5M2 = 28,
+    YOKE_F8E5M2FNUZ = 29,
+    YOKE_F8E8M0FNU = 30,
+} yoke_element;
+
+// As StableHLO spells it, and in bytes. NULL and 0 for a value that names no type.
+YOKE_API const char *yoke_element_name(yoke_element element);
+YOKE_API size_t yoke_element_size(yoke_element element);
+
+// In a program's types, a rank or a dimension that each call may choose.
+enum { YOKE_UNKNOWN = -1 };
+
+// Elements are dense and row-major. `dims` belongs to whoever supplied the type.
+typedef struct yoke_type {
+    yoke_element element;
+    int rank;
+    const int64_t *dims;
+} yoke_type;
+
+// Allocates a tensor, for the caller to fill through `*data` before its first use. From then on it
+// never changes, so it is copied to a device at most once and stays there: use this for weights.
+YOKE_FALLIBLE yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type,
+                                          yoke_tensor **tensor, void **data);
+// A view of the caller's memory, which must be aligned for its elements and outlive the tensor. It
+// may change between runs: the CPU reads it in place, and other devices copy it for each run.
+YOKE_FALLIBLE yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *data,
+                                           yoke_tensor **tensor);
+YOKE_API void yoke_tensor_free(yoke_tensor *tensor);
+
+YOKE_API yoke_type yoke_tensor_type(const yoke_tensor *tensor);
+// The elements in host memory, which the tensor owns. Fetches them from their device if need be.
+YOKE_FALLIBLE yoke_error *yoke_tensor_data(yoke_tensor *tensor, const void **data);
+
+// ---- Programs
+
+// Reads, verifies and optimises a program from a file, or from memory with a name for messages.
+YOKE_FALLIBLE yoke_error *yoke_program_load(yoke_context *context, const char *path,
+                                            const yoke_options *options, yoke_program **program);
+YOKE_FALLIBLE yoke_error *yoke_program_read(yoke_context *context, const char *name,
+                                            const void *source, size_t size,
+                                            const yoke_options *options, yoke_program **program);
+YOKE_API void yoke_program_free(yoke_program *program);
+
+// A tuple counts as its leaves, and a token as nothing. A name is "" if the program gives none.
+// An index out of range gives YOKE_NO_ELEMENT or NULL.
+YOKE_API int yoke_program_input_count(const yoke_program *program);
+YOKE_API yoke_type yoke_program_input_type(const yoke_program *program, int index);
+YOKE_API const char *yoke_program_input_name(const yoke_program *program, int index);
+YOKE_API int yoke_program_result_count(const yoke_program *program);
+YOKE_API yoke_type yoke_program_result_type(const yoke_program *program, int index);
+YOKE_API const char *yoke_program_result_name(const yoke_program *program, int index);
+
+// Runs until the results are complete. The inputs must come from the program's context, and stay
+// the caller's; the results become the caller's. The first run with each set of shapes compiles.
+YOKE_FALLIBLE yoke_error *yoke_program_run(yoke_program *program, yoke_tensor *const *inputs,
+                                           int input_count, yoke_tensor **results,
+                                           int result_count);
+// Compiles ahead of time for inputs of these types.
+YOKE_FALLIBLE yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs,
+                                               int input_count);
+
+// ---- Tools: what the command is made of. None of them is needed to run a program.
+
+typedef enum yoke_format { YOKE_TEXT = 0, YOKE_JSON = 1, YOKE_DOT = 2 } yoke_format;
+
+// Frees what a function gave through `char **text`.
+YOKE_API void yoke_text_free(char *text);
+
+// The library owns these, and later versions may add fields at the end.
+typedef struct yoke_option_info {
+    const char *name, *variable; // "device", "YOKE_DEVICE"
+    const char *values, *help;   // for people
+} yoke_option_info;
+
+// NULL past the last option.
+YOKE_API const yoke_option_info *yoke_option_at(int index);
+
+// Every device of this machine, and why any cannot be used; as text or JSON.
+YOKE_FALLIBLE yoke_error *yoke_list_devices(const yoke_options *options, yoke_format format,
+                                            char **text);
+// The module as StableHLO text, after the shared rewrites or those of the option "passes".
+YOKE_FALLIBLE yoke_error *yoke_optimize(const char *name, const void *source, size_t size,
+                                        const yoke_options *options, char **text);
+// What would run where, and why, for inputs of these types.
+YOKE_FALLIBLE yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs,
+                                            int input_count, yoke_format format, char **text);
+// The kernels compiled, the launches on each device and the bytes moved so far, as JSON.
+YOKE_FALLIBLE yoke_error *yoke_program_stats(yoke_program *program, char **text);
+
+// Reads a literal such as "2x3xf32=1,2,3,4,5,6"; prints a summary much as NumPy does.
+YOKE_FALLIBLE yoke_error *yoke_tensor_parse(yoke_context *context, const char *literal,
+                                            yoke_tensor **tensor);
+YOKE_FALLIBLE yoke_error *yoke_tensor_print(yoke_tensor *tensor, char **text);
+
+typedef enum yoke_outcome { YOKE_PASSED = 0, YOKE_FAILED = 1, YOKE_SKIPPED = 2 } yoke_outcome;
+
+// Lasts for one call of the observer. Later versions may add fields at the end.
+typedef struct yoke_check_report {
+    const char *name; // the file, and the case if it has several
+    yoke_outcome outcome;
+    const char *explanation; // "" for a pass
+    int done, total;         // cases, this one included
+} yoke_check_report;
+
+typedef void yoke_check_observer(void *user, const yoke_check_report *report);
+
+// Checks the context's devices against the programs in these files and folders. The observer is
+// called once for each case, from any thread, but never from two at once. A failed case is not an
+// error.
+YOKE_FALLIBLE yoke_error *yoke_check(yoke_context *context, const char *const *paths,
+                                     int path_count, const yoke_options *options,
+                                     yoke_check_observer *observer, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
