@@ -1,6 +1,6 @@
 // Builds a kernel. As instructions are emitted, the builder
 //
-// - splats a scalar that meets a vector, so that what is the same in every lane stays scalar;
+// - splats a scalar that meets a vector, and computes on scalars what is the same in every lane;
 // - folds integer arithmetic, knowing each value's range, and keeps `base + lane * step` as a ramp,
 //   so that a load through one becomes contiguous;
 // - reuses an equal pure instruction, and lifts a new one out of the loops that it does not vary
@@ -71,6 +71,8 @@ const Inst *k_not(KernelBuilder *k, const Inst *x);
 const Inst *k_select(KernelBuilder *k, const Inst *condition, const Inst *yes, const Inst *no);
 // Returns `x` itself if it has these lanes already.
 const Inst *k_splat(KernelBuilder *k, const Inst *x, int lanes);
+// The scalar inside a splat, or else `x` itself.
+const Inst *inst_unsplat(const Inst *x);
 const Inst *k_ramp(KernelBuilder *k, const Inst *base, const Inst *step, int lanes);
 const Inst *k_extract(KernelBuilder *k, const Inst *x, int lane);
 const Inst *k_shuffle(KernelBuilder *k, const Inst *x, const Inst *y, const uint8_t *picks,
@@ -100,7 +102,7 @@ void k_end(KernelBuilder *k);
 void k_break_if(KernelBuilder *k, const Inst *condition);
 void k_barrier(KernelBuilder *k);
 
-// Whether `x`, or what was computed in `block`, can be used at this point.
+// Whether what was computed in `block` can be used at this point.
 bool k_sees(const KernelBuilder *k, const Block *block);
 // The outermost block to which a pure computation on these values can be lifted; NULLs are skipped.
 // To emit there, assign it to `k->block` for a while: the code lands before the loops still open.

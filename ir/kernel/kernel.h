@@ -98,7 +98,7 @@ struct Inst {
     const uint8_t *picks;
     const Block *body, *otherwise;
 
-    const Block *block; // where it stands, and so where it is visible
+    const Block *block; // where its value is visible: where it stands, or a for's own body
     Facts facts;
 };
 

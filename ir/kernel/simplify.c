@@ -1,0 +1,188 @@
+// Integer algebra for the kernel builder. Its purpose is index arithmetic:
+//
+//   (ramp(16 * i, 1) + 64 * j) % 64   ->   ramp(16 * i % 64, 1), which loads as one vector
+#include "ir/kernel/internal.h"
+
+static const Inst *boolean(KernelBuilder *k, bool value) {
+    return k_int(k, K_BOOL, value);
+}
+
+static const Inst *fold(KernelBuilder *k, InstOp op, const Inst *x, int64_t a, int64_t b) {
+    int width = scalar_bits(x->scalar);
+    uint64_t ua = low_bits((uint64_t)a, width), ub = low_bits((uint64_t)b, width);
+    bool shifts = ub < (uint64_t)width;
+    switch (op) {
+    case K_ADD: return k_bits(k, x->scalar, ua + ub);
+    case K_SUB: return k_bits(k, x->scalar, ua - ub);
+    case K_MUL: return k_bits(k, x->scalar, ua * ub);
+    case K_AND: return k_bits(k, x->scalar, ua & ub);
+    case K_OR: return k_bits(k, x->scalar, ua | ub);
+    case K_XOR: return k_bits(k, x->scalar, ua ^ ub);
+    case K_UDIV: return ub ? k_bits(k, x->scalar, ua / ub) : NULL;
+    case K_UREM: return ub ? k_bits(k, x->scalar, ua % ub) : NULL;
+    case K_SHL: return shifts ? k_bits(k, x->scalar, ua << ub) : NULL;
+    case K_LSHR: return shifts ? k_bits(k, x->scalar, ua >> ub) : NULL;
+    case K_ASHR: return shifts ? k_int(k, x->scalar, a >> ub) : NULL;
+    case K_UMIN: return k_bits(k, x->scalar, ua < ub ? ua : ub);
+    case K_UMAX: return k_bits(k, x->scalar, ua < ub ? ub : ua);
+    case K_EQ: return boolean(k, ua == ub);
+    case K_NE: return boolean(k, ua != ub);
+    case K_ULT: return boolean(k, ua < ub);
+    case K_ULE: return boolean(k, ua <= ub);
+    default: return NULL; // left to the ranges
+    }
+}
+
+static const Inst *with_constant(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y,
+                                 int64_t c) {
+    bool ones = x->scalar == K_BOOL ? c != 0 : c == -1;
+    int64_t inner;
+    if ((op == K_ADD || op == K_MUL) && x->op == op && inst_is_int(x->args[1], &inner))
+        return k_binary(k, op, x->args[0], fold(k, op, x, inner, c));
+    switch (op) {
+    case K_MUL: return !c ? y : c == 1 ? x : NULL;
+    case K_SUB: return k_add(k, x, k_bits(k, x->scalar, -(uint64_t)c));
+    case K_AND: return !c ? y : ones ? x : NULL;
+    case K_OR: return !c ? x : ones ? y : NULL;
+    case K_ADD:
+    case K_XOR:
+    case K_SHL:
+    case K_LSHR:
+    case K_ASHR: return !c ? x : NULL;
+    case K_SDIV:
+    case K_UDIV: return c == 1 ? x : NULL;
+    case K_SREM:
+    case K_UREM: return c == 1 ? k_int(k, x->scalar, 0) : NULL;
+    default: return NULL;
+    }
+}
+
+static const Inst *by_ranges(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
+    Facts a = x->facts, b = y->facts;
+    bool naturals = a.min >= 0 && b.min >= 0, apart = a.max < b.min || b.max < a.min;
+    switch (op) {
+    case K_SUB: return x == y ? k_int(k, x->scalar, 0) : NULL;
+    case K_SMIN: return a.max <= b.min || x == y ? x : b.max <= a.min ? y : NULL;
+    case K_SMAX: return a.min >= b.max || x == y ? x : b.min >= a.max ? y : NULL;
+    case K_EQ:
+    case K_NE: return apart || x == y ? boolean(k, apart == (op == K_NE)) : NULL;
+    case K_SLT: return a.max < b.min || a.min >= b.max ? boolean(k, a.max < b.min) : NULL;
+    case K_SLE: return a.max <= b.min || a.min > b.max ? boolean(k, a.max <= b.min) : NULL;
+    case K_ULT: return naturals ? by_ranges(k, K_SLT, x, y) : NULL;
+    case K_ULE: return naturals ? by_ranges(k, K_SLE, x, y) : NULL;
+    case K_SDIV: return naturals ? k_binary(k, K_UDIV, x, y) : NULL;
+    case K_SREM: return naturals ? k_binary(k, K_UREM, x, y) : NULL;
+    case K_UDIV: return naturals && a.max < b.min ? k_int(k, x->scalar, 0) : NULL;
+    case K_UREM: return naturals && a.max < b.min ? x : NULL;
+    default: return NULL;
+    }
+}
+
+// A scalar is a ramp whose step is 0.
+static bool is_linear(const Inst *x) {
+    return x->op == K_RAMP || x->lanes == 1;
+}
+
+static const Inst *base_of(const Inst *x) {
+    return x->op == K_RAMP ? x->args[0] : x;
+}
+
+static const Inst *step_of(KernelBuilder *k, const Inst *x) {
+    return x->op == K_RAMP ? x->args[1] : k_int(k, x->scalar, 0);
+}
+
+static const Inst *of_ramps(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
+    int lanes = x->lanes > y->lanes ? x->lanes : y->lanes;
+    if (lanes == 1 || !is_linear(x) || !is_linear(y))
+        return NULL;
+    if (op == K_ADD || op == K_SUB)
+        return k_ramp(k, k_binary(k, op, base_of(x), base_of(y)),
+                      k_binary(k, op, step_of(k, x), step_of(k, y)), lanes);
+    if (op == K_MUL && y->lanes == 1)
+        return k_ramp(k, k_mul(k, x->args[0], y), k_mul(k, x->args[1], y), lanes);
+    return NULL;
+}
+
+static const Inst *divide_ramp(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y,
+                               int64_t c) {
+    const Inst *base = x->args[0];
+    int64_t step;
+    if (!inst_is_int(x->args[1], &step) || step < 0)
+        return NULL;
+    // Either every lane has one quotient, or every lane has one remainder.
+    if (step * (x->lanes - 1) < greatest_common_divisor(base->facts.multiple, c))
+        return k_ramp(k, k_binary(k, op, base, y), k_int(k, x->scalar, op == K_UDIV ? 0 : step),
+                      x->lanes);
+    if (step % c == 0)
+        return k_ramp(k, k_binary(k, op, base, y), k_int(k, x->scalar, op == K_UDIV ? step / c : 0),
+                      x->lanes);
+    return NULL;
+}
+
+// x / c or x % c, for x >= 0 and c > 0.
+static const Inst *divide(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y, int64_t c) {
+    if (op == K_UREM && x->facts.multiple % c == 0)
+        return k_int(k, x->scalar, 0);
+    if (!x->facts.never_wraps)
+        return NULL;
+    if (x->op == K_RAMP)
+        return divide_ramp(k, op, x, y, c);
+    int64_t factor;
+    if (x->op == K_MUL && op == K_UDIV && inst_is_int(x->args[1], &factor) && factor % c == 0)
+        return k_mul(k, x->args[0], k_int(k, x->scalar, factor / c));
+    if (x->op != K_ADD)
+        return NULL;
+    const Inst *a = x->args[0], *b = x->args[1];
+    if (a->facts.min < 0 || b->facts.min < 0 || (a->facts.multiple % c && b->facts.multiple % c))
+        return NULL;
+    return k_add(k, k_binary(k, op, a, y), k_binary(k, op, b, y));
+}
+
+// No processor divides 64-bit lanes quickly.
+static const Inst *divide_narrower(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
+    if (x->scalar != K_I64 || x->lanes == 1 || max_i64(x->facts.max, y->facts.max) > INT32_MAX)
+        return NULL;
+    return k_resize(k, k_binary(k, op, k_resize(k, x, K_I32), k_resize(k, y, K_I32)), K_I64);
+}
+
+static bool commutes(InstOp op) {
+    return op == K_ADD || op == K_MUL || inst_info(op)->form == FORM_BITWISE;
+}
+
+const Inst *simplify_binary(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
+    int64_t a, c = 0;
+    bool x_known = inst_is_int(x, &a), y_known = inst_is_int(y, &c);
+    if (commutes(op) && !y_known && (x_known || x->lanes < y->lanes))
+        return k_binary(k, op, y, x);
+    const Inst *simpler = x_known && y_known ? fold(k, op, x, a, c) : NULL;
+    if (!simpler && y_known)
+        simpler = with_constant(k, op, x, y, c);
+    if (!simpler && x == y && (op == K_AND || op == K_OR))
+        simpler = x;
+    if (simpler || x->scalar == K_BOOL)
+        return simpler;
+    if ((simpler = by_ranges(k, op, x, y)) || (simpler = of_ramps(k, op, x, y)))
+        return simpler;
+    if ((op != K_UDIV && op != K_UREM) || x->facts.min < 0 || y->facts.min < 0)
+        return NULL;
+    simpler = c > 0 ? divide(k, op, x, y, c) : NULL;
+    return simpler ? simpler : divide_narrower(k, op, x, y);
+}
+
+const Inst *simplify_conversion(KernelBuilder *k, InstOp op, const Inst *x, Scalar to) {
+    if (op == K_BITCAST && x->op == K_BITCAST)
+        return x->args[0];
+    if (op == K_BITCAST && x->op == K_CONSTANT)
+        return k_bits(k, to, x->immediate);
+    if (op != K_SEXT && op != K_ZEXT && op != K_TRUNCATE)
+        return NULL;
+    if (x->op == K_CONSTANT)
+        return op == K_SEXT ? k_int(k, to, sign_extend(x->immediate, scalar_bits(x->scalar)))
+                            : k_bits(k, to, x->immediate);
+    if (op == K_TRUNCATE && (x->op == K_SEXT || x->op == K_ZEXT) && x->args[0]->scalar == to)
+        return x->args[0];
+    bool keeps_value = x->facts.never_wraps && (op == K_SEXT || x->facts.min >= 0);
+    if (x->op == K_RAMP && (op == K_TRUNCATE || keeps_value))
+        return k_ramp(k, k_resize(k, x->args[0], to), k_resize(k, x->args[1], to), x->lanes);
+    return NULL;
+}
