@@ -61,6 +61,11 @@ int64_t literal_int(const Literal *literal, int64_t position) {
                                             : (int64_t)bits;
 }
 
+int64_t literal_index(const Literal *literal, int64_t position) {
+    int64_t index = literal_int(literal, position);
+    return index < 0 && literal->type.element == ELEMENT_UI64 ? INT64_MAX : index;
+}
+
 double literal_number(const Literal *literal, int64_t position, int part) {
     Element element = literal->type.element;
     if (element_is(element, KIND_SIGNED))

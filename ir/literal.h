@@ -22,6 +22,9 @@ uint64_t literal_bits(const Literal *literal, int64_t position, int part);
 void literal_set_bits(Literal *literal, int64_t position, int part, uint64_t bits);
 // For integers and booleans, extended by their signedness.
 int64_t literal_int(const Literal *literal, int64_t position);
+// The same, but a ui64 too large for the result gives INT64_MAX, which is past every index and
+// size.
+int64_t literal_index(const Literal *literal, int64_t position);
 // For any type. Setting an integer truncates, and the value must fit.
 double literal_number(const Literal *literal, int64_t position, int part);
 void literal_set_number(Literal *literal, int64_t position, int part, double value);

@@ -12,6 +12,9 @@
 // reshape, a broadcast or an iota, and the element type of a conversion.
 MUST_USE Error *infer_types(Arena *arena, const Op *op, Type *types);
 
+// Checks that the rank is at most MAX_RANK, and that the size in bytes fits in an int64_t.
+MUST_USE Error *verify_type(Arena *arena, Type type);
+
 // Checks every op, that each use sees its definition, that ids are unique, and that the results
 // match the declared ones. `module` resolves calls, and may be NULL if there are none.
 MUST_USE Error *verify_function(const Module *module, const Function *function);
