@@ -1,0 +1,146 @@
+// Works out the shapes that a program leaves unknown, from the operands that an op is given.
+#include "backends/reference/step.h"
+#include "ir/graph/verify.h"
+
+// An op whose last operands are the attributes of its static twin, or else its result's shape.
+typedef struct {
+    Opcode dynamic, twin;
+    int operands; // that the twin keeps
+    AttributeKey keys[3];
+} Twin;
+
+static const Twin TWINS[] = {
+    {OP_DYNAMIC_IOTA, OP_IOTA, 0},
+    {OP_DYNAMIC_BROADCAST_IN_DIM, OP_BROADCAST_IN_DIM, 1},
+    {OP_DYNAMIC_RESHAPE, OP_RESHAPE, 1},
+    {OP_REAL_DYNAMIC_SLICE, OP_SLICE, 1, {ATTR_START_INDICES, ATTR_LIMIT_INDICES, ATTR_STRIDES}},
+    {OP_DYNAMIC_PAD,
+     OP_PAD,
+     2,
+     {ATTR_EDGE_PADDING_LOW, ATTR_EDGE_PADDING_HIGH, ATTR_INTERIOR_PADDING}},
+    {OP_DYNAMIC_GATHER, OP_GATHER, 2, {ATTR_SLICE_SIZES}},
+    {OP_DYNAMIC_CONV, OP_CONVOLUTION, 2, {ATTR_PADDING}},
+};
+
+static const Twin *twin_of(Opcode opcode) {
+    for (int i = 0; i < COUNT_OF(TWINS); i++)
+        if (TWINS[i].dynamic == opcode)
+            return &TWINS[i];
+    return NULL;
+}
+
+static Error *read_ints(Arena *arena, const Literal *literal, int limit, Ints *ints) {
+    int64_t count = type_count(literal->type);
+    if (count > limit)
+        return error_new(ERROR_UNSUPPORTED, "a tensor has more than %d dimensions", MAX_RANK);
+    int64_t *items = ARENA_ARRAY(arena, int64_t, count);
+    for (int i = 0; i < count; i++)
+        items[i] = literal_index(literal, i);
+    *ints = (Ints){items, (int)count};
+    return NULL;
+}
+
+static Error *take_shape(Arena *arena, const Literal *literal, Type *type) {
+    Ints shape;
+    TRY(read_ints(arena, literal, MAX_RANK, &shape));
+    for (int d = 0; d < shape.count; d++)
+        if (shape.items[d] < 0)
+            return error_new(ERROR_INVALID, "dimension %d of the shape is negative", d);
+    *type = type_tensor(arena, type->element, shape.count, shape.items);
+    return NULL;
+}
+
+static bool takes_attribute(Opcode opcode, AttributeKey key) {
+    for (int i = 0; i < MAX_ATTRIBUTES; i++)
+        if (opcode_info(opcode)->attributes[i] == key)
+            return true;
+    return false;
+}
+
+static Error *become_twin(Arena *arena, Op *op, const Twin *twin, const Literal *const *in,
+                          Type *type) {
+    Attribute *attributes = ARENA_ARRAY(arena, Attribute, MAX_ATTRIBUTES);
+    int count = 0;
+    for (int i = 0; i < op->attribute_count; i++)
+        if (takes_attribute(twin->twin, op->attributes[i].key))
+            attributes[count++] = op->attributes[i];
+    for (int i = twin->operands; i < op->operand_count; i++) {
+        if (!twin->keys[0]) {
+            TRY(take_shape(arena, in[i], type));
+            break;
+        }
+        attributes[count].key = twin->keys[i - twin->operands];
+        TRY(read_ints(arena, in[i], 2 * MAX_RANK, &attributes[count++].ints));
+    }
+    op->opcode = twin->twin;
+    op->operand_count = twin->operands;
+    op->attributes = attributes;
+    op->attribute_count = count;
+    return NULL;
+}
+
+// Typing rules see the literal too, since some read an axis or a shape from a constant operand.
+static const Value *as_constant(Arena *arena, const Value *value, const Literal *literal) {
+    Value *result = ARENA_NEW(arena, Value);
+    Op constant = {
+        .opcode = OP_CONSTANT,
+        .result_count = 1,
+        .results = result,
+        .attribute_count = 1,
+        .attributes =
+            ARENA_COPY(arena, Attribute, (&(Attribute){ATTR_VALUE, .literal = literal}), 1),
+    };
+    *result = (Value){literal->type, ARENA_COPY(arena, Op, &constant, 1)};
+    result->type.kind = value->type.kind;
+    return result;
+}
+
+static Error *check_size(Arena *arena, Type type) {
+    if (!type_is_static(type))
+        return error_new(ERROR_UNSUPPORTED, "the operands do not settle the shape of a %s",
+                         type_string(arena, type));
+    return verify_type(arena, type);
+}
+
+static bool depends_on_values(const Op *op) {
+    return op_info(op)->class == CLASS_DYNAMIC || op->opcode == OP_TF_GATHER_V2 ||
+           op->opcode == OP_TF_SCATTER_ND || op->opcode == OP_RNG;
+}
+
+static bool is_static(const Op *op) {
+    for (int i = 0; i < op->operand_count; i++)
+        if (!type_is_static(op->operands[i]->type))
+            return false;
+    for (int i = 0; i < op->result_count; i++)
+        if (!type_is_static(op->results[i].type))
+            return false;
+    return !depends_on_values(op);
+}
+
+Error *specialize_op(Arena *arena, const Op *op, const Literal *const *in, const Op **specialized) {
+    *specialized = op;
+    if (is_static(op))
+        return NULL;
+    Op *copy = ARENA_COPY(arena, Op, op, 1);
+    const Value **operands = ARENA_ARRAY(arena, const Value *, op->operand_count);
+    for (int i = 0; i < op->operand_count; i++)
+        operands[i] = as_constant(arena, op->operands[i], in[i]);
+    copy->operands = operands;
+
+    Type *types = ARENA_ARRAY(arena, Type, op->result_count);
+    for (int i = 0; i < op->result_count; i++)
+        types[i] = op->results[i].type;
+    const Twin *twin = twin_of(op->opcode);
+    if (twin)
+        TRY(become_twin(arena, copy, twin, in, types));
+    TRY(infer_types(arena, copy, types));
+
+    Value *results = ARENA_COPY(arena, Value, op->results, op->result_count);
+    for (int i = 0; i < op->result_count; i++) {
+        TRY(check_size(arena, types[i]));
+        results[i].type = types[i];
+    }
+    copy->results = results;
+    *specialized = copy;
+    return NULL;
+}
