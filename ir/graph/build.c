@@ -139,6 +139,17 @@ const Region *build_combiner(Builder *b, Opcode opcode, Element element) {
     return end_region(b, &result, 1);
 }
 
+const Op *region_combiner(const Region *region) {
+    if (region->parameter_count != 2 || region->result_count != 1)
+        return NULL;
+    const Op *op = region->results[0]->op;
+    if (!op || !(op_info(op)->flags & OP_COMMUTATIVE))
+        return NULL;
+    const Value *const *given = region->parameters, *const *used = op->operands;
+    bool swapped = used[0] == given[1];
+    return used[swapped] == given[0] && used[!swapped] == given[1] ? op : NULL;
+}
+
 const Value *build_reduce(Builder *b, Opcode opcode, const Value *x, const Value *init,
                           Ints dimensions) {
     return build_value(b, (OpSpec){OP_REDUCE, OPERANDS(x, init),

@@ -32,6 +32,8 @@ const Value *build_concatenate(Builder *b, const Value *const *parts, int count,
 
 // The region (x, y) -> opcode(x, y), on rank-0 tensors.
 const Region *build_combiner(Builder *b, Opcode opcode, Element element);
+// The op of a region of that form, with its operands in either order; else NULL. It is commutative.
+const Op *region_combiner(const Region *region);
 const Value *build_reduce(Builder *b, Opcode opcode, const Value *x, const Value *init,
                           Ints dimensions);
 
