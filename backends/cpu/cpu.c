@@ -1,0 +1,245 @@
+#include "backends/cpu/cpu.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/batch.h"
+#include "backends/cpu/device.h"
+#include "backends/cpu/jit.h"
+#include "support/host.h"
+#include "support/recycler.h"
+
+enum {
+    MAX_THREADS = 1024,
+    COPY_PIECE_BYTES = 256 << 10, // less is not worth another thread's while
+};
+
+static const Routine ROUTINES[] = {
+    {NULL},
+};
+
+typedef struct {
+    Device device;
+    Pool *pool;
+    Recycler *recycler;
+} Cpu;
+
+typedef struct {
+    KernelFunction function;
+    bool has_local_arrays;
+} Entry;
+
+struct Code {
+    Jit *jit;
+    int64_t local_bytes; // the most that any kernel needs, so that all reuse one warm block
+    Entry entries[];
+};
+
+static Cpu *cpu_of(Device *device) {
+    return (Cpu *)device;
+}
+
+Pool *cpu_pool(Device *device) {
+    return cpu_of(device)->pool;
+}
+
+static Error *finished(Event **done) {
+    if (done)
+        *done = NULL;
+    return NULL;
+}
+
+// Code
+
+static Error *compile_batch(Cpu *cpu, Arena *arena, const Kernel *const *kernels, int count,
+                            Code **result) {
+    Batch batch = batch_new(arena, kernels, count);
+    KernelFunction *functions = ARENA_ARRAY(arena, KernelFunction, batch.distinct.count);
+    Jit *jit;
+    TRY(jit_compile(cpu->pool, batch.distinct.items, batch.distinct.count, functions, &jit));
+    Code *code = must_allocate(sizeof *code + sizeof(Entry) * (size_t)count);
+    code->jit = jit;
+    for (int i = 0; i < count; i++) {
+        int64_t local_bytes = cpu_local_bytes(kernels[i]);
+        code->entries[i] = (Entry){functions[batch.positions[i]], local_bytes > 0};
+        code->local_bytes = max_i64(code->local_bytes, local_bytes);
+    }
+    *result = code;
+    return NULL;
+}
+
+static Error *cpu_compile(Device *device, const Kernel *const *kernels, int count, Code **code) {
+    for (int i = 0; i < count; i++)
+        if (kernels[i]->group_size != 1)
+            return error_new(ERROR_UNSUPPORTED,
+                             "kernel %s has groups of %d work-items, and the CPU allows 1",
+                             kernels[i]->name, kernels[i]->group_size);
+    Arena *arena = arena_new();
+    Error *error = compile_batch(cpu_of(device), arena, kernels, count, code);
+    arena_free(arena);
+    return error;
+}
+
+static void cpu_free_code(Device *device, Code *code) {
+    (void)device;
+    jit_free(code->jit);
+    free(code);
+}
+
+typedef struct {
+    KernelFunction function;
+    Operands operands;
+    void *local; // `local_bytes` for each thread
+    int64_t local_bytes;
+} Launch;
+
+static void run_groups(void *context, int64_t begin, int64_t end, int thread) {
+    const Launch *launch = context;
+    void *local = launch->local ? (char *)launch->local + thread * launch->local_bytes : NULL;
+    // The program around us may flush subnormals to zero, or round some other way.
+    femode_t mode;
+    fegetmode(&mode);
+    fesetmode(FE_DFL_MODE); // NOLINT(performance-no-int-to-ptr)
+    launch->function(launch->operands.buffers, launch->operands.arguments, local, begin, end);
+    fesetmode(&mode);
+}
+
+static Error *cpu_launch(Device *device, const Code *code, int kernel, int64_t groups,
+                         Operands operands, Event **done) {
+    Cpu *cpu = cpu_of(device);
+    const Entry *entry = &code->entries[kernel];
+    Launch launch = {entry->function, operands, NULL, code->local_bytes};
+    int64_t all_local_bytes = code->local_bytes * device->info.target.cores;
+    if (entry->has_local_arrays)
+        TRY(recycler_take(cpu->recycler, all_local_bytes, &launch.local));
+    pool_run(cpu->pool, groups, run_groups, &launch);
+    if (entry->has_local_arrays)
+        recycler_give(cpu->recycler, launch.local, all_local_bytes);
+    return finished(done);
+}
+
+// Memory
+
+static Error *allocate_block(void *context, int64_t bytes, void **block) {
+    (void)context;
+    *block = host_allocate(bytes);
+    return *block ? NULL : error_new(ERROR_MEMORY, "out of memory for %" PRId64 " bytes", bytes);
+}
+
+static void release_block(void *context, void *block, int64_t bytes) {
+    (void)context;
+    host_free(block, bytes);
+}
+
+static Error *cpu_allocate(Device *device, int64_t bytes, Memory **memory) {
+    void *block;
+    TRY(recycler_take(cpu_of(device)->recycler, bytes, &block));
+    *memory = block;
+    return NULL;
+}
+
+static void cpu_free(Device *device, Memory *memory, int64_t bytes) {
+    recycler_give(cpu_of(device)->recycler, memory, bytes);
+}
+
+typedef struct {
+    char *to;
+    const char *from;
+    int64_t bytes;
+} Copy;
+
+static void copy_pieces(void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const Copy *copy = context;
+    int64_t start = begin * COPY_PIECE_BYTES, stop = min_i64(end * COPY_PIECE_BYTES, copy->bytes);
+    memcpy(copy->to + start, copy->from + start, (size_t)(stop - start));
+}
+
+static Error *copy_bytes(Device *device, void *to, const void *from, int64_t bytes, Event **done) {
+    pool_run(cpu_pool(device), ceil_div(bytes, COPY_PIECE_BYTES), copy_pieces,
+             &(Copy){to, from, bytes});
+    return finished(done);
+}
+
+static Error *cpu_write(Device *device, Memory *to, const void *from, int64_t bytes, Event **done) {
+    return copy_bytes(device, to, from, bytes, done);
+}
+
+static Error *cpu_read(Device *device, void *to, Memory *from, int64_t bytes, Event **done) {
+    return copy_bytes(device, to, from, bytes, done);
+}
+
+static Error *cpu_copy(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done) {
+    return copy_bytes(device, to, from, bytes, done);
+}
+
+// The device
+
+static Error *cpu_wait(Device *device, Event *event) {
+    (void)device;
+    (void)event;
+    return NULL;
+}
+
+static void cpu_close(Device *device) {
+    pool_free(cpu_of(device)->pool);
+    recycler_free(cpu_of(device)->recycler);
+    free(device);
+}
+
+static const DeviceOps OPS = {
+    .compile = cpu_compile,
+    .free_code = cpu_free_code,
+    .allocate = cpu_allocate,
+    .free = cpu_free,
+    .write = cpu_write,
+    .read = cpu_read,
+    .copy = cpu_copy,
+    .launch = cpu_launch,
+    .wait = cpu_wait,
+    .close = cpu_close,
+};
+
+static DeviceInfo describe(const DeviceOptions *options) {
+    int64_t memory_bytes = host_memory_bytes();
+    int threads = options->threads > 0 ? options->threads : host_cores();
+    DeviceInfo info = {
+        .name = "cpu",
+        .kind = DEVICE_CPU,
+        .is_host = true,
+        .memory_bytes = memory_bytes,
+        .max_allocation_bytes = memory_bytes,
+        .target = {.loops = LOOPS_SIMD,
+                   .cores = (int)min_i64(threads, MAX_THREADS),
+                   .max_lanes = 64,
+                   .max_group_size = 1,
+                   .local_bytes = 1 << 20,
+                   .has_f64 = true},
+    };
+    jit_describe_host(&info);
+    return info;
+}
+
+static Error *cpu_list(Arena *arena, const DeviceOptions *options, DeviceInfoList *devices) {
+    LIST_PUSH(arena, devices, describe(options));
+    return NULL;
+}
+
+static Error *cpu_open(int index, const DeviceOptions *options, Device **device) {
+    if (index != 0)
+        return error_new(ERROR_INVALID, "there is no device cpu:%d", index);
+    DeviceInfo info = describe(options);
+    Cpu *cpu = must_allocate(sizeof *cpu);
+    cpu->device = (Device){&OPS, info, ROUTINES};
+    cpu->pool = pool_new(info.target.cores);
+    cpu->recycler = recycler_new((BlockSource){.allocate = allocate_block,
+                                               .release = release_block,
+                                               .max_block_bytes = info.max_allocation_bytes,
+                                               .max_idle_bytes = info.memory_bytes / 4});
+    *device = &cpu->device;
+    return NULL;
+}
+
+const Backend CPU_BACKEND = {"cpu", cpu_list, cpu_open};

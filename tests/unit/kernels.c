@@ -1,0 +1,62 @@
+#include "tests/unit/kernels.h"
+
+#include <string.h>
+
+#include "backends/cpu/cpu.h"
+#include "backends/opencl/opencl.h"
+#include "tests/unit/harness.h"
+
+static struct {
+    const char *name;
+    const Backend *backend;
+    DeviceOptions options;
+    Device *device;
+} devices[] = {
+    {"cpu", &CPU_BACKEND},
+};
+
+Device *test_device(const char *name) {
+    for (int i = 0; i < COUNT_OF(devices); i++) {
+        if (strcmp(devices[i].name, name) != 0)
+            continue;
+        if (!devices[i].device)
+            ASSERT_OK(devices[i].backend->open(0, &devices[i].options, &devices[i].device));
+        return devices[i].device;
+    }
+    ASSERT_OK(error_new(ERROR_INVALID, "there is no test device %s", name));
+    return NULL;
+}
+
+Code *compile_kernels(Device *device, const Kernel *const *kernels, int count) {
+    for (int i = 0; i < count; i++)
+        ASSERT_OK(kernel_verify(kernels[i]));
+    Code *code = NULL;
+    ASSERT_OK(device->ops->compile(device, kernels, count, &code));
+    return code;
+}
+
+void launch_kernel(Device *device, const Code *code, int index, const Kernel *kernel,
+                   int64_t groups, const HostArray *arrays, const int64_t *arguments) {
+    const DeviceOps *ops = device->ops;
+    int count = kernel->buffers.count;
+    Memory **buffers = ARENA_ARRAY(test_arena(), Memory *, count);
+    for (int i = 0; i < count; i++) {
+        ASSERT_OK(ops->allocate(device, arrays[i].bytes, &buffers[i]));
+        ASSERT_OK(ops->write(device, buffers[i], arrays[i].data, arrays[i].bytes, NULL));
+    }
+    Operands operands = {buffers, count, arguments, kernel->argument_count};
+    ASSERT_OK(ops->launch(device, code, index, groups, operands, NULL));
+    for (int i = 0; i < count; i++) {
+        if (kernel->buffers.items[i]->writable)
+            ASSERT_OK(ops->read(device, arrays[i].data, buffers[i], arrays[i].bytes, NULL));
+        ops->free(device, buffers[i], arrays[i].bytes);
+    }
+    ASSERT_OK(ops->wait(device, NULL));
+}
+
+void run_kernel(Device *device, const Kernel *kernel, int64_t groups, const HostArray *arrays,
+                const int64_t *arguments) {
+    Code *code = compile_kernels(device, &kernel, 1);
+    launch_kernel(device, code, 0, kernel, groups, arrays, arguments);
+    device->ops->free_code(device, code);
+}

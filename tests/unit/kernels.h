@@ -1,0 +1,31 @@
+// Running kernels in tests. A failure of any of these ends the test.
+#ifndef YOKE_TESTS_UNIT_KERNELS_H
+#define YOKE_TESTS_UNIT_KERNELS_H
+
+#include "ir/device.h"
+
+// "cpu", or the first OpenCL device as "opencl", "opencl-simd" or "opencl-grid". Each is opened
+// once, and stays open until the program ends.
+Device *test_device(const char *name);
+
+// Verifies the kernels and compiles them as a batch. The caller frees the code.
+Code *compile_kernels(Device *device, const Kernel *const *kernels, int count);
+
+// The contents of one of a kernel's buffers.
+typedef struct {
+    void *data;
+    int64_t bytes;
+} HostArray;
+
+#define HOST_ARRAY(array) {(void *)(array), sizeof(array)}
+
+// Copies an array to the device for each buffer of `kernel`, which is number `index` of `code`,
+// launches it, and copies the writable ones back.
+void launch_kernel(Device *device, const Code *code, int index, const Kernel *kernel,
+                   int64_t groups, const HostArray *arrays, const int64_t *arguments);
+
+// Compiles one kernel and launches it so.
+void run_kernel(Device *device, const Kernel *kernel, int64_t groups, const HostArray *arrays,
+                const int64_t *arguments);
+
+#endif
