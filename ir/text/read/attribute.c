@@ -1,0 +1,291 @@
+// The values of the attributes that the graph keeps.
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/text/read/parser.h"
+#include "ir/text/spelling.h"
+
+typedef LIST(int64_t) IntList;
+
+static Ints keep(Parser *p, const char *where, IntList list, int limit) {
+    if (list.count > limit)
+        fail_at(p->l, where, "this list is longer than any rank, which is at most %d", MAX_RANK);
+    return (Ints){ARENA_COPY(p->arena, int64_t, list.items, list.count), list.count};
+}
+
+// Appends the elements, but no more than show that there are too many. Returns their type.
+static Type parse_dense_ints(Parser *p, IntList *list) {
+    const char *where = p->l->at;
+    const Literal *literal = parse_literal(p);
+    if (!element_is(literal->type.element, KINDS_BITS))
+        fail_at(p->l, where, "expected integers");
+    for (int64_t i = 0; i < type_count(literal->type) && i <= 2 * MAX_RANK && !p->l->error; i++)
+        LIST_PUSH(p->scratch, list, literal_int(literal, i));
+    return literal->type;
+}
+
+static void parse_int_items(Parser *p, IntList *list, const char *closer) {
+    Lexer *l = p->l;
+    for (int i = 0; next_item(l, i, closer); i++) {
+        LIST_PUSH(p->scratch, list,
+                  peek(l, "true") || peek(l, "false") ? lex_bool(l) : lex_integer(l));
+        if (accept(l, ":"))
+            parse_type(p);
+    }
+}
+
+// ints ::= `[` items `]` | `array` `<` element (`:` items)? `>` | dense
+Ints parse_ints(Parser *p) {
+    Lexer *l = p->l;
+    const char *where = l->at;
+    IntList list = {0};
+    if (peek(l, "dense")) {
+        if (parse_dense_ints(p, &list).rank > 1)
+            fail_at(l, where, "expected a list of rank 1");
+    } else if (accept(l, "array")) {
+        expect(l, "<");
+        if (!element_is(parse_type(p).element, KINDS_BITS))
+            fail_at(l, where, "expected integers");
+        accept(l, ":");
+        parse_int_items(p, &list, ">");
+    } else if (accept(l, "[") || fail_expected(l, "a list of integers")) {
+        parse_int_items(p, &list, "]");
+    }
+    return keep(p, where, list, MAX_RANK);
+}
+
+// padding ::= dense | `[` (`[` low `,` high `]`),* `]`
+static Ints parse_padding(Parser *p) {
+    Lexer *l = p->l;
+    const char *where = l->at;
+    IntList list = {0};
+    if (peek(l, "dense")) {
+        Type type = parse_dense_ints(p, &list);
+        if (type.rank != 2 || type.dims[1] != 2)
+            fail_at(l, l->subject.chars, "the padding must have the shape Nx2, but is a %s",
+                    type_string(p->scratch, type));
+    } else if (expect(l, "[")) {
+        for (int i = 0; next_item(l, i, "]") && expect(l, "["); i++) {
+            parse_int_items(p, &list, "]");
+            if (list.count != 2 * (i + 1))
+                fail_at(l, where, "each entry of the padding must be [low, high]");
+        }
+    }
+    return keep(p, where, list, 2 * MAX_RANK);
+}
+
+// enum ::= word | string | `#` dialect `<` mnemonic word `>` | `#` dialect `.` mnemonic `<` word
+// `>`
+static int64_t parse_enum(Parser *p, AttributeKey key) {
+    Lexer *l = p->l;
+    const EnumSpelling *spelling = enum_spelling(key);
+    bool is_wrapped = peek(l, "#");
+    if (is_wrapped) {
+        lex_name(l, '#', "an attribute");
+        expect(l, "<");
+        accept(l, spelling->mnemonic);
+    }
+    Span name = peek(l, "\"") ? lex_quoted(l) : lex_word(l, spelling->mnemonic);
+    int value = 0;
+    while (spelling->names[value] && !span_is(name, spelling->names[value]))
+        value++;
+    if (!spelling->names[value])
+        return fail_at(l, name.chars, "'%.*s' is not a valid %s", SPAN(name), spelling->mnemonic);
+    if (is_wrapped)
+        expect(l, ">");
+    return value;
+}
+
+// enums ::= `[` (enum (`,` enum)*)? `]`
+static Ints parse_enums(Parser *p, AttributeKey key) {
+    const char *where = p->l->at;
+    IntList list = {0};
+    expect(p->l, "[");
+    for (int i = 0; next_item(p->l, i, "]"); i++)
+        LIST_PUSH(p->scratch, &list, parse_enum(p, key));
+    return keep(p, where, list, MAX_RANK);
+}
+
+// An epsilon is an f32, and a tolerance an f64.
+static double parse_real(Parser *p, AttributeKey key) {
+    Element element = key == ATTR_EPSILON ? ELEMENT_F32 : ELEMENT_F64;
+    return float_decode(element, parse_number(p, element));
+}
+
+// A string, a symbol, or a dictionary, which is kept as its text.
+static const char *parse_text(Parser *p, AttributeKey key) {
+    const char *first = p->l->at;
+    if (key == ATTR_CALLEE || key == ATTR_DECOMPOSITION)
+        return lex_symbol(p->l, p->arena);
+    if (key != ATTR_BACKEND_CONFIG || !accept(p->l, "{"))
+        return lex_string(p->l, p->arena);
+    skip_until(p->l, "");
+    const char *last = p->l->at;
+    return expect(p->l, "}") ? arena_string(p->arena, first, (size_t)(last + 1 - first)) : "";
+}
+
+Attribute parse_attribute(Parser *p, AttributeKey key) {
+    Attribute a = {key};
+    switch (attribute_kind(key)) {
+    case ATTRIBUTE_INT: a.integer = lex_integer(p->l); break;
+    case ATTRIBUTE_BOOL: a.integer = (int64_t)parse_number(p, ELEMENT_I1); break;
+    case ATTRIBUTE_ENUM: a.integer = parse_enum(p, key); break;
+    case ATTRIBUTE_INTS: a.ints = key == ATTR_PADDING ? parse_padding(p) : parse_ints(p); break;
+    case ATTRIBUTE_ENUMS: a.ints = parse_enums(p, key); break;
+    case ATTRIBUTE_FLOAT: a.real = parse_real(p, key); break;
+    case ATTRIBUTE_STRING: a.string = parse_text(p, key); break;
+    case ATTRIBUTE_LITERAL: a.literal = parse_literal(p); break;
+    }
+    return a;
+}
+
+// Which entry of a layout a label names: one of the two letters, or else a spatial dimension.
+static int64_t parse_layout_label(Lexer *l, const LayoutSpelling *spelling) {
+    for (int i = 0; i < 2; i++)
+        if (accept(l, spelling->letters[i]))
+            return i;
+    if (!is_digit(*l->at))
+        return fail_at(l, l->at, "expected %s, %s or the number of a spatial dimension",
+                       spelling->letters[0], spelling->letters[1]);
+    return 2 + min_i64(lex_integer(l), MAX_RANK);
+}
+
+// layout ::= `[` label (`,` label)* `]`
+static Ints parse_layout(Parser *p, const LayoutSpelling *spelling) {
+    const char *where = p->l->at;
+    IntList labels = {0}, layout = {0};
+    expect(p->l, "[");
+    for (int d = 0; next_item(p->l, d, "]"); d++)
+        LIST_PUSH(p->scratch, &labels, parse_layout_label(p->l, spelling));
+    for (int entry = 0; entry < max_i64(labels.count, 2) && !p->l->error; entry++) {
+        LIST_PUSH(p->scratch, &layout, ints_find((Ints){labels.items, labels.count}, entry));
+        if (layout.items[entry] < 0)
+            fail_at(p->l, where,
+                    "a layout names %s, %s and its spatial dimensions from 0, once each",
+                    spelling->letters[0], spelling->letters[1]);
+    }
+    return keep(p, where, layout, MAX_RANK);
+}
+
+static Ints decode_raw_layout(Parser *p, Fields fields, const LayoutSpelling *spelling) {
+    const char *where = p->l->at;
+    IntList layout = {0};
+    for (int i = 0; i < 2; i++)
+        LIST_PUSH(p->scratch, &layout, integer_field(p, fields, spelling->raw_names[i], 0));
+    const Field *spatial = enter_field(p, fields, spelling->raw_names[2]);
+    if (spatial && expect(p->l, "["))
+        parse_int_items(p, &layout, "]");
+    leave_field(p, spatial);
+    return keep(p, where, layout, MAX_RANK);
+}
+
+// layouts ::= layout `x` layout `->` layout
+void parse_convolution_layouts(Parser *p, Draft *d) {
+    for (int i = 0; i < COUNT_OF(CONVOLUTION_LAYOUTS); i++) {
+        const LayoutSpelling *spelling = &CONVOLUTION_LAYOUTS[i];
+        expect(p->l, spelling->prefix);
+        draft_set(d, (Attribute){spelling->key, .ints = parse_layout(p, spelling)});
+    }
+}
+
+// conv ::= `#stablehlo.conv` `<` (layouts | `raw` field (`,` field)*) `>`
+static void decode_convolution(Parser *p, Draft *d) {
+    enter_required(p, d->fields, "dimension_numbers");
+    open_struct(p, "stablehlo.conv");
+    if (!accept(p->l, "raw")) {
+        parse_convolution_layouts(p, d);
+        expect(p->l, ">");
+        return;
+    }
+    Fields fields = {0};
+    parse_fields(p, &fields, ">");
+    for (int i = 0; i < COUNT_OF(CONVOLUTION_LAYOUTS); i++) {
+        const LayoutSpelling *spelling = &CONVOLUTION_LAYOUTS[i];
+        draft_set(d, (Attribute){spelling->key, .ints = decode_raw_layout(p, fields, spelling)});
+    }
+}
+
+static void decode_struct(Parser *p, Draft *d, const StructSpelling *spelling) {
+    Lexer *l = p->l;
+    enter_required(p, d->fields, spelling->name);
+    open_struct(p, spelling->mnemonic);
+    for (int i = 0; next_item(l, i, ">"); i++) {
+        Span name = lex_word(l, "the name of a list of dimensions");
+        const NamedKey *member = spelling->members;
+        while (member->name && !span_is(name, member->name))
+            member++;
+        if (!member->name)
+            fail_at(l, name.chars, "#%s has no '%.*s'", spelling->mnemonic, SPAN(name));
+        else if (draft_has(d, member->key))
+            fail_at(l, name.chars, "'%s' is given twice", member->name);
+        else if (expect(l, "="))
+            draft_set(d, parse_attribute(p, member->key));
+    }
+}
+
+void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key) {
+    const Field *field = enter_field(p, fields, attribute_name(key));
+    if (field)
+        draft_set(d, parse_attribute(p, key));
+    leave_field(p, field);
+}
+
+static void set_default(Draft *d, Attribute attribute) {
+    if (!draft_has(d, attribute.key))
+        draft_set(d, attribute);
+}
+
+// A sort counts a negative dimension from the end, and takes the last by default.
+static void settle_sort_dimension(Draft *d) {
+    set_default(d, (Attribute){ATTR_DIMENSION, .integer = -1});
+    int64_t *dimension = &d->attributes[ATTR_DIMENSION].integer;
+    int rank = d->operands.count ? d->operands.items[0]->type.rank : 0;
+    if (*dimension < 0 && *dimension >= -rank)
+        *dimension += rank;
+}
+
+// Another composite's attributes may use the same name for anything.
+static void decode_composite(Parser *p, Draft *d) {
+    Fields fields = {0};
+    if (d->regions.count)
+        fail_unsupported(p->l, d->where, "a composite with regions is not supported");
+    if (!draft_has(d, ATTR_NAME) || strcmp(d->attributes[ATTR_NAME].string, "chlo.top_k") != 0)
+        return;
+    if (enter_field(p, d->fields, "composite_attributes"))
+        parse_optional_dictionary(p, &fields);
+    decode_field(p, d, fields, ATTR_K);
+}
+
+// What the text says in another way than the graph, or leaves to a default other than zero.
+static void decode_irregular(Parser *p, Draft *d) {
+    switch (d->opcode) {
+    case OP_SORT: settle_sort_dimension(d); break;
+    case OP_COMPOSITE: decode_composite(p, d); break;
+    case OP_EXPECT_ALMOST_EQ: set_default(d, (Attribute){ATTR_TOLERANCE, .real = 1e-4}); break;
+    case OP_EXPECT_CLOSE: set_default(d, (Attribute){ATTR_MAX_ULP_DIFFERENCE, .integer = 1}); break;
+    case OP_TOP_K:
+        if (!integer_field(p, d->fields, "largest", true))
+            draft_set(d, (Attribute){ATTR_SMALLEST, .integer = true});
+        break;
+    case OP_CONVOLUTION:
+    case OP_DYNAMIC_CONV:
+        if (!draft_has(d, ATTR_INPUT_LAYOUT))
+            decode_convolution(p, d);
+        break;
+    default: break;
+    }
+}
+
+void decode_attributes(Parser *p, Draft *d) {
+    const AttributeKey *keys = opcode_info(d->opcode)->attributes;
+    const StructSpelling *spelling = struct_spelling(d->opcode);
+    if (spelling && !draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS)) // a pretty dot has given them
+        decode_struct(p, d, spelling);
+    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
+        if (!is_struct_member(d->opcode, keys[i]))
+            decode_field(p, d, d->fields, keys[i]);
+    decode_irregular(p, d);
+    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
+        if (!draft_has(d, keys[i]) && attribute_is_required(d->opcode, keys[i]))
+            fail_at(p->l, d->where, "the attribute '%s' is missing", attribute_name(keys[i]));
+}

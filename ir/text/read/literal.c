@@ -1,0 +1,244 @@
+// Constants. A literal's type follows its elements, so these are skipped and then returned to.
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/text/decimal.h"
+#include "ir/text/read/parser.h"
+
+static const char *skip_digits(const char *c) {
+    while (is_digit(*c))
+        c++;
+    return c;
+}
+
+// float ::= `0x` hex-digit+ | `-`? digit+ (`.` digit*)? ((`e` | `E`) (`+` | `-`)? digit+)?
+static uint64_t parse_float(Lexer *l, Element element) {
+    const char *first = l->at, *c = first + (*first == '-' || *first == '+');
+    if (first[0] == '0' && first[1] == 'x') {
+        uint64_t bits = lex_magnitude(l);
+        if (bits != low_bits(bits, element_bits(element)))
+            return fail_at(l, first, "these bits do not fit in %s", element_name(element));
+        return bits;
+    }
+    if (!is_digit(*c))
+        return fail_expected(l, "a number");
+    c = skip_digits(c);
+    if (*c == '.')
+        c = skip_digits(c + 1);
+    if (*c == 'e' || *c == 'E') {
+        const char *exponent = c + 1 + (c[1] == '-' || c[1] == '+');
+        c = is_digit(*exponent) ? skip_digits(exponent) : c;
+    }
+    seek(l, c);
+    return float_from_decimal(element, first, (size_t)(c - first));
+}
+
+// The types that we call signed have no sign in MLIR, where an i8 may be written from -128 to 255.
+static uint64_t parse_integer(Lexer *l, Element element) {
+    const char *where = l->at;
+    bool negative = accept(l, "-");
+    uint64_t magnitude = lex_magnitude(l), all_ones = low_bits(UINT64_MAX, element_bits(element));
+    uint64_t most_negative = element_is(element, KIND_UNSIGNED) ? 0 : all_ones / 2 + 1;
+    if (magnitude > (negative ? most_negative : all_ones))
+        return fail_at(l, where, "%s%" PRIu64 " does not fit in %s", negative ? "-" : "", magnitude,
+                       element_name(element));
+    return (negative ? -magnitude : magnitude) & all_ones;
+}
+
+// number ::= float | `-`? integer | `true` | `false`
+uint64_t parse_number(Parser *p, Element element) {
+    if (element_is(element, KIND_FLOAT))
+        return parse_float(p->l, element);
+    if (element == ELEMENT_I1 && peek_word(p->l).length)
+        return lex_bool(p->l);
+    return parse_integer(p->l, element);
+}
+
+// parts ::= number `,` number
+static void parse_parts(Parser *p, Literal *literal, int64_t position) {
+    Element part = element_part(literal->type.element);
+    literal_set_bits(literal, position, 0, parse_number(p, part));
+    expect(p->l, ",");
+    literal_set_bits(literal, position, 1, parse_number(p, part));
+}
+
+// element ::= number | `(` parts `)`
+static void parse_element(Parser *p, Literal *literal, int64_t position) {
+    if (element_is(literal->type.element, KIND_COMPLEX)) {
+        expect(p->l, "(");
+        parse_parts(p, literal, position);
+        expect(p->l, ")");
+    } else {
+        literal_set_bits(literal, position, 0, parse_number(p, literal->type.element));
+    }
+}
+
+static void fail_shape(Parser *p, const char *where, Type type) {
+    fail_at(p->l, where, "these elements do not have the shape of %s",
+            type_string(p->scratch, type));
+}
+
+// nest ::= element | `[` (nest (`,` nest)*)? `]`
+static void parse_nest(Parser *p, Literal *literal, int depth, int64_t *position) {
+    const char *where = p->l->at;
+    Type type = literal->type;
+    if (accept(p->l, "[") != (depth < type.rank)) {
+        fail_shape(p, where, type);
+    } else if (depth == type.rank) {
+        parse_element(p, literal, (*position)++);
+    } else {
+        int64_t count = 0;
+        while (next_item(p->l, count > 0, "]") && count++ < type.dims[depth])
+            parse_nest(p, literal, depth + 1, position);
+        if (count != type.dims[depth])
+            fail_shape(p, where, type);
+    }
+}
+
+// Falls back on a splat if memory is short, which ends the reading.
+static Literal *allocate(Parser *p, Type type) {
+    Literal *literal;
+    Error *error = literal_new(p->arena, type, &literal);
+    if (!error)
+        return literal;
+    fail_with(p->l, p->l->at, error);
+    return literal_new_splat(p->arena, type);
+}
+
+static unsigned hex_byte(const char *digits, int64_t index) {
+    return (unsigned)(hex_digit(digits[2 * index]) * 16 + hex_digit(digits[2 * index + 1]));
+}
+
+// Booleans take a byte each or, from older writers, a bit each.
+static Literal *unpack_booleans(Parser *p, Type type, const char *digits) {
+    Literal *literal = allocate(p, type);
+    for (int64_t i = 0; i < type_count(type) && !p->l->error; i++)
+        literal_set_bits(literal, i, 0, hex_byte(digits, i / 8) >> i % 8);
+    return literal;
+}
+
+// blob ::= `"0x` (hex-digit hex-digit)* `"`, for the bytes of every element or of a splat's one
+static Literal *parse_blob(Parser *p, Type type) {
+    const char *where = p->l->at, *digits = where + strlen("\"0x");
+    int64_t length = (int64_t)strspn(digits, "0123456789abcdefABCDEF"), bytes = length / 2;
+    if (digits[length] != '"' || length % 2)
+        fail_at(p->l, where, "expected pairs of hexadecimal digits");
+    seek(p->l, digits + length + (digits[length] != '\0'));
+
+    bool is_splat = bytes == element_bytes(type.element) && type_count(type) != 1;
+    if (type.element == ELEMENT_I1 && bytes != type_count(type) &&
+        bytes == ceil_div(type_count(type), 8))
+        return unpack_booleans(p, type, digits);
+    if (!is_splat && bytes != type_bytes(type))
+        fail_at(p->l, where, "%" PRId64 " bytes for a %s, which has %" PRId64, bytes,
+                type_string(p->scratch, type), type_bytes(type));
+    Literal *literal =
+        is_splat || p->l->error ? literal_new_splat(p->arena, type) : allocate(p, type);
+    unsigned char *data = literal->data;
+    for (int64_t i = 0; i < bytes && !p->l->error; i++)
+        data[i] = (unsigned char)low_bits(hex_byte(digits, i), element_bits(type.element));
+    return literal;
+}
+
+static bool check_literal_type(Parser *p, const char *where, Type type) {
+    if (type.kind != TYPE_TENSOR || !type_is_static(type))
+        return fail_at(p->l, where, "a constant needs a tensor type with a static shape");
+    int64_t bytes = ints_contain(type_dims(type), 0) ? 0 : element_bytes(type.element);
+    for (int d = 0; d < type.rank; d++)
+        if (!checked_multiply(bytes, type.dims[d], &bytes))
+            return fail_at(p->l, where, "%s is too large", type_string(p->scratch, type));
+    return true;
+}
+
+// elements ::= blob | nest | element | nothing, if there are none
+static const Literal *parse_elements(Parser *p, Type type, const char *end) {
+    Lexer *l = p->l;
+    if (strncmp(l->at, "\"0x", 3) == 0)
+        return parse_blob(p, type);
+    if (!peek(l, "[") && !peek(l, ">")) {
+        Literal *splat = literal_new_splat(p->arena, type);
+        parse_element(p, splat, 0);
+        return splat;
+    }
+    if (type_count(type) >= end - l->at) { // too few characters: don't allocate for them
+        fail_shape(p, l->at, type);
+        return literal_new_splat(p->arena, type);
+    }
+    Literal *literal = allocate(p, type);
+    int64_t position = 0;
+    if (!peek(l, ">") || type_count(type) > 0)
+        parse_nest(p, literal, 0, &position);
+    return literal;
+}
+
+// dense ::= `dense` `<` elements `>` `:` tensor
+static const Literal *parse_dense(Parser *p) {
+    Lexer *l = p->l;
+    const char *open = l->at;
+    skip_group(l, "<");
+    const char *end = l->at;
+    expect(l, ":");
+    Type type = parse_type(p);
+    const char *next = l->at;
+    if (!check_literal_type(p, open, type) || l->error)
+        return literal_new_splat(p->arena, type_rank0(ELEMENT_I1));
+    seek(l, open + 1);
+    const Literal *literal = parse_elements(p, type, end);
+    expect(l, ">");
+    seek(l, next);
+    return literal;
+}
+
+// complex ::= `#complex.number` `<` `:` word parts `>` (`:` type)?
+static const Literal *parse_complex(Parser *p) {
+    Lexer *l = p->l;
+    expect(l, "<");
+    expect(l, ":");
+    Element element = accept(l, "f64") || !expect(l, "f32") ? ELEMENT_C128 : ELEMENT_C64;
+    Literal *literal = literal_new_splat(p->arena, (Type){TYPE_SCALAR, element});
+    parse_parts(p, literal, 0);
+    expect(l, ">");
+    if (accept(l, ":"))
+        parse_type(p);
+    return literal;
+}
+
+// scalar ::= `true` | `false` | number (`:` element)?
+static const Literal *parse_scalar(Parser *p) {
+    Lexer *l = p->l;
+    const char *first = l->at;
+    size_t length = strspn(first, "+-.0123456789abcdefABCDEFx");
+    Type type = {TYPE_SCALAR, memchr(first, '.', length) ? ELEMENT_F64 : ELEMENT_I64};
+    if (peek(l, "true") || peek(l, "false")) {
+        type.element = ELEMENT_I1;
+        length = (size_t)peek_word(l).length;
+    }
+    const char *end = first + length;
+    seek(l, end);
+    if (accept(l, ":"))
+        type = parse_type(p);
+    if (type.kind != TYPE_SCALAR || element_is(type.element, KIND_COMPLEX))
+        fail_at(l, first, "a single number needs a type such as i32 or f32");
+    const char *next = l->at;
+    Literal *literal = literal_new_splat(p->arena, type);
+    seek(l, first);
+    parse_element(p, literal, 0);
+    if (l->at < end)
+        fail_expected(l, "':'");
+    seek(l, next);
+    return literal;
+}
+
+// literal ::= dense | complex | scalar
+const Literal *parse_literal(Parser *p) {
+    Lexer *l = p->l;
+    if (accept(l, "dense"))
+        return parse_dense(p);
+    if (accept(l, "#complex.number"))
+        return parse_complex(p);
+    if (peek(l, "dense_resource") || peek(l, "sparse"))
+        fail_unsupported(l, l->at, "%.*s constants are not supported", SPAN(peek_word(l)));
+    if (!is_digit(*l->at) && !peek(l, "-") && !peek(l, "true") && !peek(l, "false"))
+        fail_expected(l, "a constant");
+    return parse_scalar(p);
+}

@@ -1,0 +1,261 @@
+// Modules and functions.
+#include <string.h>
+
+#include "ir/text/read/parser.h"
+#include "ir/text/text.h"
+
+// A parameter's name is in its location, which may be an alias that is defined further on.
+typedef struct {
+    const char *location;
+    const char **name;
+} PendingName;
+
+typedef struct {
+    Parser *p;
+    Module *module;
+    LIST(PendingName) pending;
+} Reader;
+
+typedef LIST(const char *) NameList;
+
+// name-location ::= string | `#` alias, for `loc` `(` string `)`
+static const char *parse_name_location(Parser *p) {
+    if (enter_alias(p) && !(accept(p->l, "loc") && accept(p->l, "(")))
+        return NULL;
+    const char *name = peek(p->l, "\"") ? lex_string(p->l, p->arena) : NULL;
+    return peek(p->l, ")") ? name : NULL;
+}
+
+// result-attributes ::= dictionary?
+static const char *parse_result_name(Parser *p) {
+    Fields fields = {0};
+    parse_optional_dictionary(p, &fields);
+    const char *next = p->l->at, *name = string_field(p, fields, "jax.result_info", NULL);
+    seek(p->l, next);
+    return name && *name ? name : NULL;
+}
+
+typedef struct {
+    Function *function;
+    ArgumentList arguments;
+    TypeList result_types;
+    NameList result_names;
+} Header;
+
+static void add_function(Reader *r, Header h) {
+    Parser *p = r->p;
+    Function *f = h.function;
+    const char **names = ARENA_ARRAY(p->arena, const char *, h.arguments.count);
+    for (int i = 0; i < h.arguments.count; i++)
+        if (h.arguments.items[i].location)
+            LIST_PUSH(p->scratch, &r->pending,
+                      (PendingName){h.arguments.items[i].location, &names[i]});
+    f->parameter_names = names;
+    f->result_types = ARENA_COPY(p->arena, Type, h.result_types.items, h.result_types.count);
+    f->result_names = h.result_names.count == h.result_types.count ? h.result_names.items : NULL;
+    f->value_count = p->value_count;
+    if (f->body && f->body->result_count != h.result_types.count)
+        fail_at(p->l, p->l->subject.chars, "@%s returns %d values, but declares %d", f->name,
+                f->body->result_count, h.result_types.count);
+    LIST_PUSH(p->arena, &r->module->functions, f);
+}
+
+// results ::= type | `(` (type result-attributes),* `)`
+static void parse_results(Parser *p, Header *h) {
+    if (!accept(p->l, "(")) {
+        h->result_types = parse_result_types(p);
+        return;
+    }
+    for (int i = 0; next_item(p->l, i, ")"); i++) {
+        LIST_PUSH(p->scratch, &h->result_types, parse_type(p));
+        LIST_PUSH(p->arena, &h->result_names, parse_result_name(p));
+    }
+}
+
+// function ::= `func.func` visibility? symbol `(` (argument (`,` argument)*)? `)` (`->` results)?
+//              (`attributes` dictionary)? region
+static void parse_pretty_function(Parser *p, Header *h) {
+    Lexer *l = p->l;
+    h->function->is_private = !accept(l, "public") && (accept(l, "private") || accept(l, "nested"));
+    h->function->name = lex_symbol(l, p->arena);
+    expect(l, "(");
+    for (int i = 0; next_item(l, i, ")"); i++)
+        LIST_PUSH(p->scratch, &h->arguments, parse_argument(p));
+    if (accept(l, "->"))
+        parse_results(p, h);
+    if (accept(l, "attributes"))
+        parse_optional_dictionary(p, &(Fields){0});
+    h->function->body = parse_region(p, &h->arguments);
+}
+
+// generic-head ::= `(` `)` (`<` dictionary `>`)?
+static void parse_generic_head(Parser *p, Fields *fields) {
+    expect(p->l, "(");
+    expect(p->l, ")");
+    if (accept(p->l, "<")) {
+        parse_optional_dictionary(p, fields);
+        expect(p->l, ">");
+    }
+}
+
+// generic-tail ::= dictionary? `:` function-type
+static void parse_generic_tail(Parser *p, Fields *fields) {
+    parse_optional_dictionary(p, fields);
+    expect(p->l, ":");
+    parse_function_type(p, &(TypeList){0}, &(TypeList){0});
+}
+
+static void decode_function_fields(Parser *p, Header *h, Fields fields) {
+    TypeList inputs = {0};
+    enter_required(p, fields, "sym_name");
+    h->function->name = lex_string(p->l, p->arena);
+    h->function->is_private = strcmp(string_field(p, fields, "sym_visibility", "public"), "public");
+    enter_required(p, fields, "function_type");
+    parse_function_type(p, &inputs, &h->result_types);
+    bool agrees = inputs.count == h->arguments.count;
+    for (int i = 0; agrees && i < inputs.count; i++)
+        agrees = type_equal(inputs.items[i], h->arguments.items[i].type);
+    if (!agrees)
+        fail_at(p->l, p->l->subject.chars, "the block's arguments differ from the function's type");
+    if (enter_field(p, fields, "res_attrs") && expect(p->l, "["))
+        for (int i = 0; next_item(p->l, i, "]"); i++)
+            LIST_PUSH(p->arena, &h->result_names, parse_result_name(p));
+}
+
+// generic-function ::= `"func.func"` generic-head `(` region `)` generic-tail
+static void parse_generic_function(Parser *p, Header *h) {
+    Fields fields = {0};
+    parse_generic_head(p, &fields);
+    expect(p->l, "(");
+    h->function->body = parse_region(p, &h->arguments);
+    expect(p->l, ")");
+    parse_generic_tail(p, &fields);
+    const char *next = p->l->at;
+    decode_function_fields(p, h, fields);
+    seek(p->l, next);
+}
+
+static void parse_function(Reader *r, Span name, bool is_generic) {
+    Parser *p = r->p;
+    Header h = {.function = ARENA_NEW(p->arena, Function)};
+    h.function->location = locate(p->l, name.chars - is_generic);
+    p->l->subject = name;
+    p->value_count = 0;
+    if (is_generic)
+        parse_generic_function(p, &h);
+    else
+        parse_pretty_function(p, &h);
+    add_function(r, h);
+    p->l->subject = (Span){0};
+}
+
+static void parse_item(Reader *r);
+
+// body ::= `{` (`^` name `:`)? item* `}`
+static void parse_body(Reader *r) {
+    Lexer *l = r->p->l;
+    if (!expect(l, "{") || !descend(l))
+        return;
+    if (peek(l, "^") && lex_name(l, '^', "a label").length)
+        expect(l, ":");
+    while (!l->error && !accept(l, "}"))
+        parse_item(r);
+    ascend(l);
+}
+
+// module ::= `module` symbol? (`attributes` dictionary)? body
+//          | `"builtin.module"` generic-head `(` body `)` generic-tail
+static void parse_module(Reader *r, bool is_generic) {
+    Parser *p = r->p;
+    Fields ignored = {0};
+    if (is_generic) {
+        parse_generic_head(p, &ignored);
+        expect(p->l, "(");
+        parse_body(r);
+        expect(p->l, ")");
+        parse_generic_tail(p, &ignored);
+        return;
+    }
+    if (peek(p->l, "@"))
+        lex_symbol(p->l, p->scratch);
+    if (accept(p->l, "attributes"))
+        parse_optional_dictionary(p, &ignored);
+    parse_body(r);
+}
+
+// mesh ::= `sdy.mesh` symbol `=` `<` anything `>` dictionary? | `"sdy.mesh"` generic-head
+// generic-tail
+static void skip_mesh(Parser *p, bool is_generic) {
+    Fields ignored = {0};
+    if (is_generic) {
+        parse_generic_head(p, &ignored);
+        parse_generic_tail(p, &ignored);
+        return;
+    }
+    lex_symbol(p->l, p->scratch);
+    expect(p->l, "=");
+    skip_group(p->l, "<");
+    parse_optional_dictionary(p, &ignored);
+}
+
+// item ::= attribute-alias | type-alias | `{-#` resources `#-}` | (module | function | mesh)
+// location?
+static void parse_item(Reader *r) {
+    static const char WANTED[] = "a function or a module";
+    Parser *p = r->p;
+    Lexer *l = p->l;
+    const char *where = l->at;
+    bool is_generic = peek(l, "\"");
+    if (peek(l, "#")) {
+        parse_attribute_alias(p);
+    } else if (peek(l, "!")) {
+        parse_type_alias(p);
+    } else if (peek(l, "{-#")) {
+        skip_group(l, "{");
+    } else {
+        Span name = is_generic ? lex_quoted(l) : lex_word(l, WANTED);
+        if (span_is(name, "func.func"))
+            parse_function(r, name, is_generic);
+        else if (span_is(name, "module") || span_is(name, "builtin.module"))
+            parse_module(r, is_generic);
+        else if (span_is(name, "sdy.mesh"))
+            skip_mesh(p, is_generic);
+        else
+            fail_at(l, where, "expected %s, found '%.*s'", WANTED, SPAN(name));
+        skip_location(p);
+    }
+}
+
+// file ::= item*
+static void parse_file(Reader *r) {
+    Lexer *l = r->p->l;
+    index_op_names(r->p);
+    while (l->at < l->end)
+        parse_item(r);
+    for (int i = 0; i < r->pending.count; i++) {
+        seek(l, r->pending.items[i].location);
+        *r->pending.items[i].name = parse_name_location(r->p);
+    }
+}
+
+Error *read_module(Arena *arena, const char *source, size_t length, Location start,
+                   const Module **module) {
+    Arena *scratch = arena_new();
+    char *copy = arena_try_allocate(scratch, length + 1); // the lexer relies on the final NUL
+    if (!copy) {
+        arena_free(scratch);
+        return error_new(ERROR_MEMORY, "out of memory for %zu bytes of text", length);
+    }
+    if (length)
+        memcpy(copy, source, length);
+    start.file = arena_printf(arena, "%s", start.file ? start.file : "<text>");
+
+    Lexer lexer;
+    lexer_start(&lexer, copy, length, start);
+    Parser parser = {.l = &lexer, .arena = arena, .scratch = scratch};
+    Reader reader = {.p = &parser, .module = ARENA_NEW(arena, Module)};
+    parse_file(&reader);
+    arena_free(scratch);
+    *module = lexer.error ? NULL : reader.module;
+    return lexer.error;
+}
