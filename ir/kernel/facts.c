@@ -70,7 +70,6 @@ static Facts of_naturals(const Inst *inst, Facts a, Facts b) {
     case K_UREM: return (Facts){0, clamp_i64(b.max - max_i64(common, 1), 0, a.max), common, false};
     case K_LSHR:
     case K_ASHR: return between(0, a.max >> min_i64(b.min, 63));
-    case K_UMIN: return (Facts){min_i64(a.min, b.min), min_i64(a.max, b.max), common, false};
     default: return anything(inst->scalar);
     }
 }
@@ -84,6 +83,7 @@ static Facts of_binary(const Inst *inst, Facts a, Facts b) {
     case K_RAMP: return ramp(inst, a, b);
     case K_SMIN: return (Facts){min_i64(a.min, b.min), min_i64(a.max, b.max), common, false};
     case K_SMAX: return (Facts){max_i64(a.min, b.min), max_i64(a.max, b.max), common, false};
+    case K_UMIN:
     case K_AND: return b.min >= 0 ? between(0, b.max) : anything(inst->scalar);
     default: return a.min >= 0 && b.min >= 0 ? of_naturals(inst, a, b) : anything(inst->scalar);
     }

@@ -1,0 +1,66 @@
+// Clusters: the groups of ops that become one kernel, or one library call, and that are placed on a
+// device as a whole. A cheap op may be in several.
+#ifndef YOKE_PASSES_CLUSTER_CLUSTER_H
+#define YOKE_PASSES_CLUSTER_CLUSTER_H
+
+#include "passes/cluster/policy.h"
+
+typedef enum {
+    CLUSTER_MAP,         // computes each element of its outputs; folds run as inner loops
+    CLUSTER_CONTRACTION, // a tiled product, its anchor, and a map over the result
+    CLUSTER_SCAN,        // a cumulative op, its anchor, and a map over the results
+    CLUSTER_UPDATE,      // a dynamic_update_slice, in place
+    CLUSTER_SCATTER,     // in place
+    CLUSTER_SORT,        // a sort or a TopK
+    CLUSTER_VIEW,        // a reshape, whose output is its input's memory
+    CLUSTER_CONTROL,     // a while or a case
+} ClusterKind;
+
+typedef struct Cluster Cluster;
+typedef LIST(Cluster *) ClusterList;
+
+enum { NO_ROWS = -1 };
+
+struct Cluster {
+    const char *name;  // its label and its number, such as "gather.3"
+    const char *label; // its most telling op: "map", "reduce", "gather", "dot", "top_k"...
+    int id;            // counts the function's clusters in order
+    ClusterKind kind;
+    const Op *anchor; // the op that gives it its kind; for a map, its last op
+    OpList ops;       // in order, and without splat constants, which any kernel makes for itself
+
+    ValueList inputs;              // read from memory; for control flow, what its regions read too
+    const Constraint *constraints; // for each input
+    ValueList outputs;
+    // For a cluster that works in place, what each output must hold beforehand.
+    ValueList destinations;
+
+    // How a map or an update runs through its shape.
+    Ints shape;
+    uint32_t joined; // bit d: dimension d can be one loop with the dimension before it
+    // With rows, the first `row_rank` dimensions pick a row, and a team of lanes or work-items
+    // shares the folds and the elements of each. An output then has the shape of the whole or of
+    // the rows.
+    int row_rank;
+    bool has_lane_folds; // each lane or work-item runs a fold of its own
+    bool transposes;     // a large input runs across the last dimension
+    double work;         // roughly, in scalar instructions
+
+    ClusterList *regions; // for control flow, the clusters of each region
+};
+
+typedef struct {
+    ClusterList body; // in an order in which they can run
+    int count;        // nested ones included
+} Clustering;
+
+// For a function that specialize_function gave. Ops outside the tiers get a cluster to themselves.
+Clustering cluster_function(Arena *arena, const Function *function, Tiers tiers);
+
+// Whether the value is a constant whose literal can serve as its memory, so that no cluster makes
+// it.
+bool value_is_stored(const Value *value);
+// Whether it is a constant with one element, or with all alike.
+bool value_is_splat(const Value *value);
+
+#endif

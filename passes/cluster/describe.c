@@ -1,0 +1,196 @@
+// Turns drafts into clusters: puts them in order, and works out their inputs, loops and names.
+#include "passes/cluster/draft.h"
+#include "passes/cluster/reduction.h"
+
+// An input that runs across the last dimension is worth tiling for once it outgrows a small cache.
+enum { LARGE_INPUT_BYTES = 32 << 10 };
+
+typedef struct {
+    Arena *arena;
+    int count;
+    // By value id: 1 + the number of clusters that had begun when it came to be in memory, or 0.
+    int *born;
+    int *listed_by;    // by value id: 1 + the id of the last cluster that listed it as an input
+    Constraint *needs; // by value id, for the cluster in hand
+} Describer;
+
+static void add_input(Describer *d, Cluster *cluster, const Value *value) {
+    if (d->listed_by[value->id] == cluster->id + 1)
+        return;
+    d->listed_by[value->id] = cluster->id + 1;
+    LIST_PUSH(d->arena, &cluster->inputs, value);
+}
+
+// The previous dimension longer than 1, or -1.
+static int previous_long(Ints shape, int d) {
+    do
+        d--;
+    while (d >= 0 && shape.items[d] == 1);
+    return d;
+}
+
+// The dimensions that this read keeps from being joined to the one before them.
+static uint32_t breaks_of(Ints shape, const Read *read) {
+    uint32_t used = access_dimensions(read->access), follows = 0;
+    Coordinate last = {0};
+    for (int d = 0; d < read->access.rank; d++) {
+        Coordinate at = read->access.at[d];
+        if (read->value->type.dims[d] == 1)
+            continue;
+        if (at.plain && last.plain &&
+            last.loop->dimension == previous_long(shape, at.loop->dimension))
+            follows |= at.dimensions;
+        last = at;
+    }
+    uint32_t breaks = 0;
+    for (int d = 0; d < shape.count; d++) {
+        int before = previous_long(shape, d);
+        if (before >= 0 && used & (1u << d | 1u << before))
+            breaks |= 1u << d;
+    }
+    return read->access.whole ? 0 : breaks & ~follows;
+}
+
+static bool runs_across(Ints shape, const Read *read) {
+    int minor = minor_dimension(read->value->type), last = previous_long(shape, shape.count);
+    if (minor < 0 || last < 0 || type_bytes(read->value->type) < LARGE_INPUT_BYTES)
+        return false;
+    Coordinate at = read->access.at[minor];
+    return at.plain && at.loop->dimension != last && access_dimensions(read->access) >> last & 1;
+}
+
+static void describe_loops(const Draft *draft, Cluster *cluster) {
+    Ints shape = cluster->shape;
+    uint32_t breaks = 0;
+    for (int i = 0; i < draft->reads.count; i++) {
+        const Read *read = draft->reads.items[i];
+        if (read->fused || read->in_memory)
+            continue;
+        breaks |= breaks_of(shape, read);
+        cluster->transposes |= runs_across(shape, read);
+        cluster->work += access_count(read->access);
+    }
+    for (int d = 1; d < shape.count; d++) {
+        int before = previous_long(shape, d);
+        bool apart = breaks >> d & 1 || (before >= 0 && draft->separate & (1u << d | 1u << before));
+        if (d != cluster->row_rank && (shape.items[d] == 1 || !apart))
+            cluster->joined |= 1u << d;
+    }
+}
+
+static void propagate_constraints(Describer *d, Cluster *cluster) {
+    Constraint *needs = d->needs;
+    for (int i = cluster->ops.count; i-- > 0;) {
+        const Op *op = cluster->ops.items[i];
+        Constraint of_results = NEEDS_NOTHING;
+        for (int r = 0; r < op->result_count; r++) {
+            of_results = (Constraint)max_i64(of_results, needs[op->results[r].id]);
+            needs[op->results[r].id] = NEEDS_NOTHING;
+        }
+        for (int o = 0; o < op->operand_count; o++) {
+            Constraint *need = &needs[op->operands[o]->id];
+            *need = (Constraint)max_i64(*need, op_constraint(op, o, of_results));
+        }
+    }
+    Constraint *constraints = ARENA_ARRAY(d->arena, Constraint, cluster->inputs.count);
+    for (int i = 0; i < cluster->inputs.count; i++) {
+        constraints[i] = (Constraint)max_i64(needs[cluster->inputs.items[i]->id], NEEDS_RANK);
+        needs[cluster->inputs.items[i]->id] = NEEDS_NOTHING;
+    }
+    cluster->constraints = constraints;
+}
+
+static const char *label_of(const Cluster *cluster) {
+    static const struct {
+        Opcode opcode;
+        const char *label;
+    } MOST_TELLING_FIRST[] = {
+        {OP_WHILE, "while"},     {OP_CASE, "case"},
+        {OP_TOP_K, "top_k"},     {OP_SORT, "sort"},
+        {OP_SCATTER, "scatter"}, {OP_DYNAMIC_UPDATE_SLICE, "update"},
+        {OP_CUMULATIVE, "scan"}, {OP_CONVOLUTION, "convolution"},
+        {OP_DOT_GENERAL, "dot"}, {OP_GATHER, "gather"},
+        {OP_REDUCE, "reduce"},   {OP_REDUCE_WINDOW, "reduce"},
+    };
+    for (int i = 0; i < COUNT_OF(MOST_TELLING_FIRST); i++)
+        for (int j = 0; j < cluster->ops.count; j++)
+            if (cluster->ops.items[j]->opcode == MOST_TELLING_FIRST[i].opcode)
+                return MOST_TELLING_FIRST[i].label;
+    return cluster->kind == CLUSTER_VIEW ? "view" : "map";
+}
+
+static ClusterList describe_region(Describer *d, const Region *region, DraftList drafts);
+
+static void add_if_outer(Describer *d, Cluster *control, ValueList values) {
+    for (int i = 0; i < values.count; i++) {
+        int born = d->born[values.items[i]->id];
+        if (born <= control->id + 1)
+            add_input(d, control, values.items[i]);
+    }
+}
+
+static void describe_control(Describer *d, const Draft *draft, Cluster *cluster) {
+    const Op *op = cluster->anchor;
+    cluster->regions = ARENA_ARRAY(d->arena, ClusterList, op->region_count);
+    for (int r = 0; r < op->region_count; r++)
+        cluster->regions[r] = describe_region(d, op->regions[r], draft->regions[r]);
+    for (int r = 0; r < op->region_count; r++) {
+        for (int i = 0; i < cluster->regions[r].count; i++) {
+            add_if_outer(d, cluster, cluster->regions[r].items[i]->inputs);
+            add_if_outer(d, cluster, cluster->regions[r].items[i]->destinations);
+        }
+    }
+}
+
+static Cluster *describe(Describer *d, const Draft *draft) {
+    const Cluster *rough = &draft->cluster;
+    Cluster *cluster = ARENA_COPY(d->arena, Cluster, rough, 1);
+    cluster->id = d->count++;
+    cluster->ops = (OpList){0};
+    cluster->outputs = (ValueList){0};
+    for (int i = rough->ops.count; i-- > 0;)
+        LIST_PUSH(d->arena, &cluster->ops, rough->ops.items[i]);
+    if (cluster->kind == CLUSTER_CONTROL)
+        describe_control(d, draft, cluster);
+    for (int i = draft->reads.count; i-- > 0;)
+        if (!draft->reads.items[i]->fused &&
+            d->born[draft->reads.items[i]->value->id] <= cluster->id + 1)
+            add_input(d, cluster, draft->reads.items[i]->value);
+    bool in_place = cluster->kind == CLUSTER_UPDATE || cluster->kind == CLUSTER_SCATTER;
+    for (int i = rough->outputs.count; i-- > 0;) {
+        const Value *output = rough->outputs.items[i];
+        d->born[output->id] = d->count + 1;
+        LIST_PUSH(d->arena, &cluster->outputs, output);
+        if (in_place)
+            LIST_PUSH(d->arena, &cluster->destinations, output->op->operands[output->index]);
+    }
+    describe_loops(draft, cluster);
+    propagate_constraints(d, cluster);
+    cluster->label = label_of(cluster);
+    cluster->name = arena_printf(d->arena, "%s.%d", cluster->label, cluster->id);
+    return cluster;
+}
+
+static ClusterList describe_region(Describer *d, const Region *region, DraftList drafts) {
+    for (int i = 0; i < region->parameter_count; i++)
+        d->born[region->parameters[i]->id] = d->count + 1;
+    ClusterList clusters = {0};
+    for (int i = drafts.count; i-- > 0;) {
+        Cluster *cluster = describe(d, drafts.items[i]);
+        LIST_PUSH(d->arena, &clusters, cluster);
+    }
+    return clusters;
+}
+
+Clustering cluster_function(Arena *arena, const Function *function, Tiers tiers) {
+    Arena *scratch = arena_new();
+    Describer d = {
+        .arena = arena,
+        .born = ARENA_ARRAY(scratch, int, function->value_count),
+        .listed_by = ARENA_ARRAY(scratch, int, function->value_count),
+        .needs = ARENA_ARRAY(scratch, Constraint, function->value_count),
+    };
+    ClusterList body = describe_region(&d, function->body, fuse_function(scratch, function, tiers));
+    arena_free(scratch);
+    return (Clustering){body, d.count};
+}

@@ -1,0 +1,37 @@
+// Clusters in the making: what fuse.c decides, and describe.c then writes out.
+#ifndef YOKE_PASSES_CLUSTER_DRAFT_H
+#define YOKE_PASSES_CLUSTER_DRAFT_H
+
+#include "passes/cluster/access.h"
+#include "passes/cluster/cluster.h"
+#include "support/map.h"
+
+typedef struct Draft Draft;
+
+// One way in which a cluster wants a value's elements.
+typedef struct {
+    Draft *user;
+    const Value *value;
+    Access access;
+    bool in_memory; // it cannot compute the value for itself
+    bool fused;     // it does
+} Read;
+
+typedef LIST(Read *) ReadList;
+typedef LIST(Draft *) DraftList;
+
+struct Draft {
+    Cluster cluster; // its ops and outputs are in reverse order
+    const Region *region;
+    int age; // clusters are made last to first, so an older one runs later
+    Access identity;
+    ReadList reads;
+    int open_inputs, size;
+    uint32_t separate; // dimensions of its shape that need a loop to themselves
+    DraftList *regions;
+};
+
+// The drafts of the function's body, last to first. They live in `scratch`.
+DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers);
+
+#endif

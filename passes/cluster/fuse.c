@@ -1,0 +1,457 @@
+// Decides which ops share a kernel. It goes through the ops last to first, so that it knows every
+// use of an op when it meets it, and then takes the first of these that is allowed and pays:
+//
+// 1. each user computes the op for itself;
+// 2. a cluster that runs before all other users computes it, as one more output;
+// 3. it starts a cluster of its own.
+#include "passes/cluster/draft.h"
+#include "passes/cluster/reduction.h"
+#include "passes/math/number.h"
+
+// Costs are in scalar instructions for each element.
+enum {
+    LOAD_COST = 8,
+    ROUND_TRIP_COST = 32, // of writing a value to memory for another kernel
+    ROW_TRIP_COST = 96,   // the same, when that would also split one kernel in two
+    LAUNCH_COST = 4096,   // of a kernel, in all
+};
+
+// These bound the time to compile a kernel, the depth of lowering, and a launch's arguments.
+enum { MAX_SIZE = 2000, MAX_OPS = 400, MAX_INPUTS = 48, MAX_OUTPUTS = 16, MAX_COPIES = 6 };
+
+// With fewer rows than this, a long row is better shared among cores than kept in one's cache.
+enum { FEW_ROWS = 8, LONG_ROW = 1 << 15 };
+
+// About how many rows or columns of a tiled product one packing of an operand serves.
+enum { TILE_SIDE = 192 };
+
+typedef struct {
+    ReadList reads;
+    bool is_result; // of its region
+    int users;
+    int chain_cost; // of the value and of the elementwise ops that only it uses
+} Demand;
+
+typedef struct {
+    Arena *arena;
+    Tiers tiers;
+    Demand *demands; // by value id
+    int drafts_made;
+} Fuser;
+
+// The clusters of one region.
+typedef struct {
+    const Region *region;
+    DraftList drafts;
+    Map newest_map; // by shape
+} Level;
+
+bool value_is_splat(const Value *value) {
+    const Literal *literal = value_literal(value);
+    return literal && (literal->splat || type_count(literal->type) == 1);
+}
+
+bool value_is_stored(const Value *value) {
+    const Literal *literal = value_literal(value);
+    return literal && (!literal->splat || type_count(literal->type) <= 1);
+}
+
+static int own_cost(const Op *op) {
+    if (op_info(op)->class == CLASS_ELEMENTWISE)
+        return number_cost(op);
+    return op->opcode == OP_GATHER || op_is_fold(op) ? LOAD_COST : 1;
+}
+
+// Ops that do no more than turn one index into another.
+static bool is_free(const Op *op) {
+    return op_info(op)->class == CLASS_SOURCE ||
+           (op_info(op)->class == CLASS_MOVEMENT && op->opcode != OP_CONCATENATE);
+}
+
+static void count_users(void *context, const Op *op) {
+    for (int i = 0; i < op->operand_count; i++)
+        ((Fuser *)context)->demands[op->operands[i]->id].users++;
+}
+
+static void estimate_chain(void *context, const Op *op) {
+    Demand *demands = ((Fuser *)context)->demands;
+    int64_t cost = own_cost(op);
+    for (int i = 0; i < op->operand_count; i++) {
+        const Value *operand = op->operands[i];
+        const Op *source = operand->op;
+        if (source && op_info(source)->class == CLASS_ELEMENTWISE &&
+            demands[operand->id].users == 1)
+            cost += demands[operand->id].chain_cost;
+        else if (!source || (source->operand_count && source->opcode != OP_BROADCAST_IN_DIM))
+            cost += LOAD_COST;
+    }
+    for (int i = 0; i < op->result_count; i++)
+        demands[op->results[i].id].chain_cost = (int)min_i64(cost, MAX_SIZE);
+}
+
+// Reads
+
+static Read *add_read(Fuser *f, Draft *user, const Value *value, Access access, bool in_memory) {
+    if (value_is_splat(value) && !in_memory)
+        return NULL;
+    ReadList *reads = &f->demands[value->id].reads;
+    bool is_new = true;
+    // A cluster's reads of a value are nearly always its newest, and a repeat only costs a copy.
+    for (int i = reads->count; i-- > max_i64(reads->count - 4 * MAX_COPIES, 0);) {
+        Read *read = reads->items[i];
+        is_new &= read->user != user;
+        if (read->user == user && !in_memory && !read->in_memory &&
+            access_equal(read->access, access))
+            return read;
+    }
+    Read *read = ARENA_NEW(f->arena, Read);
+    *read = (Read){user, value, access, in_memory};
+    LIST_PUSH(f->arena, reads, read);
+    LIST_PUSH(f->arena, &user->reads, read);
+    user->open_inputs += is_new;
+    return read;
+}
+
+static void read_memory(Fuser *f, Draft *user, const Value *value) {
+    add_read(f, user, value, (Access){0}, true);
+}
+
+static void read_anywhere(Fuser *f, Draft *user, const Value *value, double times) {
+    add_read(f, user, value, access_anywhere(f->arena, value, times), false);
+}
+
+// Puts the op in the cluster, with the scalars that its regions capture.
+static void add_op(Fuser *f, Draft *draft, const Op *op) {
+    OpList *ops = &draft->cluster.ops;
+    if (ops->count && ops->items[ops->count - 1] == op)
+        return;
+    LIST_PUSH(f->arena, ops, op);
+    if (op->region_count && draft->cluster.kind != CLUSTER_CONTROL) {
+        ValueList captures = op_captures(f->arena, op);
+        for (int i = 0; i < captures.count; i++)
+            if (!value_is_splat(captures.items[i]))
+                read_memory(f, draft, captures.items[i]);
+    }
+}
+
+// Folds
+
+static bool is_anchor(const Op *op) {
+    return op->opcode == OP_CUMULATIVE || contraction_is_tiled(op);
+}
+
+// The number of leading dimensions that a fold at this access would have to treat as picking a row,
+// or NO_ROWS if each lane would run it for itself.
+static int rows_for_fold(const Draft *draft, const Op *op, Access access) {
+    const Loop *loop = access_loop(access);
+    Ints shape = draft->cluster.shape;
+    int rank = loop ? loop->dimension + 1 : 0;
+    while (rank < shape.count && shape.items[rank] == 1)
+        rank++;
+    return rank < shape.count || fold_runs_along_rows(op) ? rank : NO_ROWS;
+}
+
+static bool fold_fits(const Draft *draft, const Op *op, Access access) {
+    const Cluster *cluster = &draft->cluster;
+    if (cluster->kind != CLUSTER_MAP || access.guarded)
+        return false;
+    for (int d = 0; d < access.rank; d++)
+        if (access.at[d].name && !access.at[d].plain)
+            return false;
+    int rank = rows_for_fold(draft, op, access);
+    if (rank == NO_ROWS)
+        return cluster->row_rank == NO_ROWS;
+    Dims leading = dims_range(0, rank), trailing = dims_range(rank, cluster->shape.count);
+    int64_t rows = extent_product(cluster->shape, dims_view(&leading));
+    int64_t length = extent_product(cluster->shape, dims_view(&trailing));
+    bool shares_well =
+        fold_runs_along_rows(op) || (op->opcode == OP_REDUCE && rows * length <= LONG_ROW);
+    return shares_well && (rows >= FEW_ROWS || length <= LONG_ROW) && !cluster->has_lane_folds &&
+           (cluster->row_rank == NO_ROWS || cluster->row_rank == rank);
+}
+
+static bool anchor_fits(const Draft *draft, const Op *op, Access access) {
+    const Cluster *cluster = &draft->cluster;
+    return cluster->kind == CLUSTER_MAP && cluster->row_rank == NO_ROWS &&
+           !cluster->has_lane_folds && ints_equal(cluster->shape, type_dims(op->results[0].type)) &&
+           access_equal(access, draft->identity);
+}
+
+static void add_anchor(Fuser *f, Draft *draft, const Op *op) {
+    draft->cluster.anchor = op;
+    draft->cluster.kind = op->opcode == OP_CUMULATIVE ? CLUSTER_SCAN : CLUSTER_CONTRACTION;
+    for (int i = 0; i < op->operand_count; i++) {
+        double packings = 1;
+        if (draft->cluster.kind == CLUSTER_CONTRACTION) {
+            double uses = (double)type_count(op->results[0].type) * (double)fold_term_count(op);
+            packings += uses / (double)type_count(op->operands[i]->type) / TILE_SIDE;
+        }
+        read_anywhere(f, draft, op->operands[i], packings);
+    }
+}
+
+// Has the cluster compute the op at an access.
+static void compute(Fuser *f, Draft *draft, const Op *op, Access access) {
+    Cluster *cluster = &draft->cluster;
+    add_op(f, draft, op);
+    draft->size += own_cost(op);
+    cluster->work += access_count(access) * own_cost(op) *
+                     (op_is_fold(op) ? (double)fold_term_count(op) / LOAD_COST : 1);
+    if (is_anchor(op)) {
+        add_anchor(f, draft, op);
+        return;
+    }
+    if (op_is_fold(op)) {
+        cluster->row_rank = rows_for_fold(draft, op, access);
+        cluster->has_lane_folds = cluster->row_rank == NO_ROWS;
+    }
+    // These ops look at a coordinate even when no load depends on it.
+    if (op->opcode == OP_IOTA)
+        draft->separate |= access.at[op_int(op, ATTR_IOTA_DIMENSION)].dimensions;
+    else if (op->opcode == OP_PAD || op->opcode == OP_CONCATENATE)
+        draft->separate |= access_dimensions(access);
+    for (int i = 0; i < op->operand_count; i++)
+        add_read(f, draft, op->operands[i], access_operand(f->arena, op, i, access), false);
+}
+
+// The three choices
+
+static bool has_body(const Op *op) {
+    OpClass class = op_info(op)->class;
+    return class != CLASS_ORDERING && class != CLASS_CONTROL && op->opcode != OP_SCATTER &&
+           op->opcode != OP_DYNAMIC_UPDATE_SLICE;
+}
+
+static bool has_room(const Fuser *f, const Draft *draft, const Op *op) {
+    int slack = is_free(op) ? 2 : 1; // a broadcast is the worst place to cut
+    return op_tier(op) & f->tiers && op_tier(draft->cluster.anchor) & f->tiers &&
+           draft->size <= MAX_SIZE * slack && draft->cluster.ops.count < MAX_OPS * slack &&
+           draft->open_inputs + op->operand_count - 1 <= MAX_INPUTS;
+}
+
+static bool can_compute(const Fuser *f, const Level *level, const Read *read, const Op *op) {
+    if (read->in_memory || !has_room(f, read->user, op))
+        return false;
+    if (read->user->region != level->region) // a loop would compute it on every trip
+        return is_free(op);
+    if (is_anchor(op))
+        return anchor_fits(read->user, op, read->access);
+    return !op_is_fold(op) || fold_fits(read->user, op, read->access);
+}
+
+// Whether the first `count` reads hold one that computes the op just as `read` does.
+static bool repeats(ReadList reads, int count, const Read *read) {
+    for (int i = 0; i < count; i++)
+        if (reads.items[i]->user == read->user &&
+            access_equal(reads.items[i]->access, read->access))
+            return true;
+    return false;
+}
+
+static bool recomputing_pays(const Fuser *f, const Op *op, ReadList reads) {
+    if (is_free(op))
+        return true;
+    if (reads.count > MAX_COPIES * op->result_count)
+        return false;
+    double elements = (double)type_count(op->results[0].type), extra = -elements;
+    int copies = 0;
+    bool one_user = true;
+    for (int i = 0; i < reads.count; i++) {
+        one_user &= reads.items[i]->user == reads.items[0]->user;
+        if (!repeats(reads, i, reads.items[i])) {
+            extra += access_count(reads.items[i]->access);
+            copies++;
+        }
+    }
+    if (op_is_fold(op) || is_anchor(op))
+        return copies == 1 && extra <= 0;
+    bool keeps_rows = one_user && reads.items[0]->user->cluster.row_rank != NO_ROWS;
+    double saved = elements * (keeps_rows ? ROW_TRIP_COST : ROUND_TRIP_COST) + LAUNCH_COST;
+    return extra * f->demands[op->results[0].id].chain_cost <= saved;
+}
+
+// Computes the op for each of the reads, if that is allowed and pays.
+static bool try_fusing(Fuser *f, const Level *level, const Op *op, ReadList reads) {
+    for (int i = 0; i < reads.count; i++)
+        if (!can_compute(f, level, reads.items[i], op))
+            return false;
+    if (!recomputing_pays(f, op, reads))
+        return false;
+    for (int i = 0; i < reads.count; i++) {
+        Read *read = reads.items[i];
+        const OpList *ops = &read->user->cluster.ops;
+        read->user->open_inputs -= !ops->count || ops->items[ops->count - 1] != op;
+        read->fused = true;
+        if (op->result_count == 1 || !repeats(reads, i, read))
+            compute(f, read->user, op, read->access);
+    }
+    return true;
+}
+
+static bool is_wanted_outside(const Fuser *f, const Value *value, const Draft *draft) {
+    const Demand *demand = &f->demands[value->id];
+    for (int i = 0; i < demand->reads.count; i++)
+        if (demand->reads.items[i]->user != draft)
+            return true;
+    return demand->is_result;
+}
+
+static void add_outputs(Fuser *f, Draft *draft, const Op *op) {
+    for (int i = op->result_count; i-- > 0;)
+        if (is_wanted_outside(f, &op->results[i], draft))
+            LIST_PUSH(f->arena, &draft->cluster.outputs, &op->results[i]);
+}
+
+// Whether the cluster has a place in its loops to write a value of this type, and which.
+static bool output_access(Fuser *f, const Draft *host, Type type, Access *access) {
+    const Cluster *cluster = &host->cluster;
+    if (cluster->kind > CLUSTER_SCAN || cluster->outputs.count >= MAX_OUTPUTS)
+        return false;
+    *access = host->identity;
+    return ints_equal(cluster->shape, type_dims(type)) ||
+           (cluster->row_rank != NO_ROWS && access_leading(f->arena, host->identity, cluster->shape,
+                                                           cluster->row_rank, type, access));
+}
+
+static bool try_hosting(Fuser *f, const Level *level, const Op *op, ReadList reads, Draft *host) {
+    Read output = {host, &op->results[0]};
+    if (!host || host->region != level->region ||
+        !output_access(f, host, op->results[0].type, &output.access))
+        return false;
+    ReadList inside = {0};
+    for (int i = 0; i < reads.count; i++) {
+        if (reads.items[i]->user->age > host->age)
+            return false;
+        if (reads.items[i]->user == host)
+            LIST_PUSH(f->arena, &inside, reads.items[i]);
+    }
+    if (!repeats(inside, inside.count, &output))
+        LIST_PUSH(f->arena, &inside, &output);
+    if (!try_fusing(f, level, op, inside))
+        return false;
+    host->open_inputs += output.fused; // it was never an input
+    add_outputs(f, host, op);
+    return true;
+}
+
+static Draft *first_user(ReadList reads) {
+    Draft *first = NULL;
+    for (int i = 0; i < reads.count; i++)
+        if (!first || reads.items[i]->user->age > first->age)
+            first = reads.items[i]->user;
+    return first;
+}
+
+static Draft *new_draft(Fuser *f, Level *level, ClusterKind kind, const Op *op, Type shape) {
+    Draft *draft = ARENA_NEW(f->arena, Draft);
+    *draft = (Draft){
+        .cluster = {.kind = kind, .anchor = op, .shape = type_dims(shape), .row_rank = NO_ROWS},
+        .region = level->region,
+        .age = f->drafts_made++,
+        .identity = access_identity(f->arena, type_dims(shape)),
+    };
+    LIST_PUSH(f->arena, &level->drafts, draft);
+    add_op(f, draft, op);
+    add_outputs(f, draft, op);
+    return draft;
+}
+
+// An in-place op's first operands are its destinations, and the rest are computed in its loops.
+static void start_in_place(Fuser *f, Level *level, const Op *op) {
+    bool scatters = op->opcode == OP_SCATTER;
+    const Value *update = op->operands[scatters ? op->operand_count - 1 : 1];
+    Draft *draft =
+        new_draft(f, level, scatters ? CLUSTER_SCATTER : CLUSTER_UPDATE, op, update->type);
+    draft->cluster.outputs.count = 0;
+    draft->cluster.work = (double)type_count(update->type) * LOAD_COST;
+    draft->separate = UINT32_MAX;
+    for (int i = op->result_count; i-- > 0;) {
+        LIST_PUSH(f->arena, &draft->cluster.outputs, &op->results[i]);
+        add_read(f, draft, op->operands[i], (Access){0}, true)->fused = true; // not an input
+    }
+    for (int i = op->result_count; i < op->operand_count; i++) {
+        if (!scatters && i == 1)
+            add_read(f, draft, update, draft->identity, false);
+        else
+            read_anywhere(f, draft, op->operands[i], 1);
+    }
+}
+
+static DraftList fuse_region(Fuser *f, const Region *region);
+
+// A cluster whose operands are all in memory.
+static void start_opaque(Fuser *f, Level *level, ClusterKind kind, const Op *op) {
+    DraftList *regions = ARENA_ARRAY(f->arena, DraftList, op->region_count);
+    for (int r = op->region_count; kind == CLUSTER_CONTROL && r-- > 0;)
+        regions[r] = fuse_region(f, op->regions[r]);
+    Draft *draft = new_draft(f, level, kind, op, type_rank0(ELEMENT_I1));
+    draft->regions = regions;
+    for (int i = 0; i < op->operand_count; i++)
+        read_memory(f, draft, op->operands[i]);
+    // A region may return a value from outside, which must then be ready before this op.
+    for (int r = 0; kind == CLUSTER_CONTROL && r < op->region_count; r++)
+        for (int i = 0; i < op->regions[r]->result_count; i++)
+            read_memory(f, draft, op->regions[r]->results[i]);
+}
+
+static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
+    if (op->opcode == OP_RESHAPE) {
+        start_opaque(f, level, CLUSTER_VIEW, op);
+    } else if (op_info(op)->class == CLASS_CONTROL) {
+        start_opaque(f, level, CLUSTER_CONTROL, op);
+    } else if (op_info(op)->class == CLASS_ORDERING) {
+        start_opaque(f, level, CLUSTER_SORT, op);
+    } else if (!has_body(op)) {
+        start_in_place(f, level, op);
+    } else {
+        Draft *draft = new_draft(f, level, CLUSTER_MAP, op, op->results[0].type);
+        compute(f, draft, op, draft->identity);
+        return draft;
+    }
+    return NULL;
+}
+
+static void place_op(Fuser *f, Level *level, const Op *op) {
+    ReadList reads = {0};
+    bool is_result = false;
+    for (int i = 0; i < op->result_count; i++) {
+        const Demand *demand = &f->demands[op->results[i].id];
+        is_result |= demand->is_result;
+        for (int r = 0; r < demand->reads.count; r++)
+            LIST_PUSH(f->arena, &reads, demand->reads.items[r]);
+    }
+    if ((!reads.count && !is_result) || value_is_stored(&op->results[0]))
+        return;
+    if (has_body(op) && !is_result && try_fusing(f, level, op, reads))
+        return;
+    Type type = op->results[0].type;
+    Dims key = dims_copy(type_dims(type));
+    size_t key_bytes = (size_t)key.count * sizeof *key.items;
+    if (has_body(op) && op->opcode != OP_RESHAPE &&
+        try_hosting(f, level, op, reads, first_user(reads)))
+        return;
+    // Unrelated maps of one shape share a launch.
+    bool is_light = op_info(op)->class == CLASS_ELEMENTWISE;
+    if (is_light &&
+        try_hosting(f, level, op, reads, map_find(&level->newest_map, key.items, key_bytes)))
+        return;
+    Draft *map = start_cluster(f, level, op);
+    if (is_light)
+        map_store(f->arena, &level->newest_map, key.items, key_bytes, map);
+}
+
+static DraftList fuse_region(Fuser *f, const Region *region) {
+    Level level = {region};
+    for (int i = 0; i < region->result_count; i++)
+        f->demands[region->results[i]->id].is_result = true;
+    for (int i = region->ops.count; i-- > 0;)
+        place_op(f, &level, region->ops.items[i]);
+    return level.drafts;
+}
+
+DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers) {
+    Fuser f = {scratch, tiers, ARENA_ARRAY(scratch, Demand, function->value_count)};
+    region_walk(function->body, count_users, &f);
+    region_walk(function->body, estimate_chain, &f);
+    return fuse_region(&f, function->body);
+}

@@ -1,0 +1,42 @@
+// What splitting, clustering and lowering must agree on about reductions and contractions.
+#ifndef YOKE_PASSES_CLUSTER_REDUCTION_H
+#define YOKE_PASSES_CLUSTER_REDUCTION_H
+
+#include "ir/graph/graph.h"
+
+// Up to this many terms are taken in index order, and rounded as their region says.
+enum { SHORT_REDUCTION = 32 };
+
+// Whether the region is one commutative op with an identity, so that terms may be regrouped.
+bool region_is_monoid(const Region *region, Opcode *opcode);
+// Rank 0.
+const Literal *monoid_identity(Arena *arena, Opcode opcode, Element element);
+// f32 for the narrow floats, whose long sums would stall in their own precision.
+Element accumulator_element(Element element);
+
+// A fold is an op whose every element is a loop over terms: a reduce, a reduce_window, a
+// dot_general or a convolution.
+bool op_is_fold(const Op *op);
+// The extents of that loop. A convolution's are its window's, and then the input features.
+Dims fold_terms(const Op *op);
+int64_t fold_term_count(const Op *op);
+// Whether the terms lie side by side in memory and may be regrouped, so that lanes or work-items do
+// best to share the terms of one element rather than to take an element each.
+bool fold_runs_along_rows(const Op *op);
+
+// A contraction, as a batch of matrix products. Each list holds dimensions of the result.
+typedef struct {
+    Dims batch;
+    Dims free[2]; // those that only the left operand varies along, and only the right
+} ProductDims;
+
+ProductDims product_dims(const Op *op);
+// Whether the contraction reuses its operands enough to be worth packing them into tiles.
+bool contraction_is_tiled(const Op *op);
+
+// The product of the chosen dimensions of a shape.
+int64_t extent_product(Ints shape, Ints chosen);
+// The last dimension longer than 1, or -1.
+int minor_dimension(Type type);
+
+#endif

@@ -1,0 +1,155 @@
+// Splits work that one kernel would do badly, by its shapes alone.
+//
+// A long reduction to few results becomes two, so that every core has a part:
+//
+//   reduce(x: 1000000)   ->   reduce(reduce(reshape(x): 125x8000, over 1), over 0)
+//
+// A long scan is done in blocks, which also keeps a float sum accurate:
+//
+//   cumulative(x)   ->   cumulative(blocks) + (the cumulative of the totals of the earlier blocks)
+//
+// A concatenation of more parts than a kernel can take becomes a tree.
+#include "ir/graph/build.h"
+#include "ir/graph/rewriter.h"
+#include "passes/cluster/reduction.h"
+#include "passes/passes.h"
+
+enum {
+    ENOUGH_ROWS = 32,       // to keep the cores busy, when a row's terms are adjacent
+    ENOUGH_COLUMNS = 32768, // the same, when they are not
+    ROW_BLOCK = 8192,       // terms
+    COLUMN_BLOCK = 64,
+    SCAN_BLOCK = 256,
+    LEAST_SHARED_WORK = 1 << 17,
+    MAX_PARTS = 32,
+};
+
+// A block length near the one wanted that divides the extent, if there is one.
+static int64_t block_length(int64_t extent, int64_t wanted) {
+    for (int64_t length = wanted; length > wanted / 2; length--)
+        if (extent % length == 0)
+            return length;
+    return wanted;
+}
+
+// Dimension `d` becomes two: the blocks, and the elements of each. The last is filled with
+// `identity`.
+static const Value *cut_into_blocks(Builder *b, const Value *x, int d, int64_t length,
+                                    const Value *identity) {
+    int64_t blocks = ceil_div(x->type.dims[d], length), fill = blocks * length - x->type.dims[d];
+    x = build_pad_along(b, x, identity, d, 0, fill);
+    Dims shape = {0};
+    for (int i = 0; i < x->type.rank; i++) {
+        if (i == d)
+            dims_push(&shape, blocks);
+        dims_push(&shape, i == d ? length : x->type.dims[i]);
+    }
+    return build_reshape(b, x, dims_view(&shape));
+}
+
+// A reduce or a cumulative op of one operand, in the type that it accumulates in.
+typedef struct {
+    Opcode opcode;
+    const Value *x, *init, *identity;
+} Monoid;
+
+static Monoid widened(Builder *b, const Op *op, Opcode opcode) {
+    Element element = accumulator_element(op->results[0].type.element);
+    return (Monoid){opcode, build_convert(b, op->operands[0], element),
+                    build_convert(b, op->operands[1], element),
+                    build_constant(b, monoid_identity(b->arena, opcode, element))};
+}
+
+static int longest_dimension(Type type, Ints among) {
+    int longest = (int)among.items[0];
+    for (int i = 1; i < among.count; i++)
+        if (type.dims[among.items[i]] > type.dims[longest])
+            longest = (int)among.items[i];
+    return longest;
+}
+
+static bool split_reduce(Builder *b, const Op *op, const Value **results) {
+    Opcode opcode;
+    if (op->opcode != OP_REDUCE || !region_is_monoid(op->regions[0], &opcode))
+        return false;
+    Type type = op->operands[0]->type;
+    bool along_rows = fold_runs_along_rows(op);
+    int64_t terms = fold_term_count(op), block = along_rows ? ROW_BLOCK : COLUMN_BLOCK;
+    if (type_count(type) < LEAST_SHARED_WORK || terms < 8 * block || type.rank == MAX_RANK ||
+        type_count(op->results[0].type) >= (along_rows ? ENOUGH_ROWS : ENOUGH_COLUMNS))
+        return false;
+    Ints reduced = op_ints(op, ATTR_DIMENSIONS);
+    int d = longest_dimension(type, reduced);
+    int64_t length = block_length(type.dims[d], max_i64(block * type.dims[d] / terms, 1));
+    Dims within = {0};
+    int64_t blocks_at = d;
+    for (int i = 0; i < reduced.count; i++) {
+        dims_push(&within, reduced.items[i] + (reduced.items[i] >= d));
+        blocks_at -= reduced.items[i] < d;
+    }
+    Monoid m = widened(b, op, opcode);
+    const Value *blocks = cut_into_blocks(b, m.x, d, length, m.identity);
+    const Value *partial = build_reduce(b, opcode, blocks, m.identity, dims_view(&within));
+    results[0] =
+        build_convert(b, build_reduce(b, opcode, partial, m.init, INTS(blocks_at)), type.element);
+    return true;
+}
+
+static const Value *build_scan(Builder *b, Opcode opcode, const Value *x, const Value *init, int d,
+                               bool reverse) {
+    return build_value(b, (OpSpec){OP_CUMULATIVE, OPERANDS(x, init),
+                                   ATTRIBUTES({ATTR_DIMENSION, .integer = d},
+                                              {ATTR_IS_REVERSE, .integer = reverse}),
+                                   REGIONS(build_combiner(b, opcode, x->type.element))});
+}
+
+// What comes before each block in the direction of the scan, spread over the block.
+static const Value *carries(Builder *b, Monoid m, const Value *blocks, int d, bool reverse) {
+    const Value *totals = build_reduce(b, m.opcode, blocks, m.identity, INTS(d + 1));
+    const Value *running = build_scan(b, m.opcode, totals, m.init, d, reverse);
+    const Value *before =
+        build_pad_along(b, running, m.init, d, reverse ? -1 : 1, reverse ? 1 : -1);
+    Dims kept = dims_except(blocks->type.rank, INTS(d + 1), (Ints){0});
+    return build_broadcast(b, before, type_dims(blocks->type), dims_view(&kept));
+}
+
+static bool split_scan(Builder *b, const Op *op, const Value **results) {
+    Opcode opcode;
+    if (op->opcode != OP_CUMULATIVE || !region_is_monoid(op->regions[0], &opcode))
+        return false;
+    Type type = op->operands[0]->type;
+    int d = (int)op_int(op, ATTR_DIMENSION);
+    int64_t extent = type.dims[d];
+    bool rounds = opcode == OP_ADD && element_is(type.element, KINDS_INEXACT);
+    bool starves = type_count(type) >= LEAST_SHARED_WORK && type_count(type) / extent < ENOUGH_ROWS;
+    if (extent <= 2 * SCAN_BLOCK || !(rounds || starves) || type.rank == MAX_RANK)
+        return false;
+    bool reverse = op_int(op, ATTR_IS_REVERSE);
+    Monoid m = widened(b, op, opcode);
+    const Value *blocks = cut_into_blocks(b, m.x, d, block_length(extent, SCAN_BLOCK), m.identity);
+    const Value *carried = carries(b, m, blocks, d, reverse);
+    const Value *within = build_scan(b, opcode, blocks, m.identity, d + 1, reverse);
+    const Value *sums = build_convert(b, build_binary(b, opcode, carried, within), type.element);
+    Dims filled = dims_copy(type_dims(type));
+    filled.items[d] = blocks->type.dims[d] * blocks->type.dims[d + 1];
+    results[0] = build_slice_along(b, build_reshape(b, sums, dims_view(&filled)), d, 0, extent);
+    return true;
+}
+
+static bool split_concatenate(Builder *b, const Op *op, const Value **results) {
+    if (op->opcode != OP_CONCATENATE || op->operand_count <= MAX_PARTS)
+        return false;
+    int d = (int)op_int(op, ATTR_DIMENSION), count = 0;
+    const Value **groups = ARENA_ARRAY(b->scratch, const Value *, op->operand_count);
+    for (int i = 0; i < op->operand_count; i += MAX_PARTS)
+        groups[count++] = build_concatenate(b, op->operands + i,
+                                            (int)min_i64(op->operand_count - i, MAX_PARTS), d);
+    results[0] = build_concatenate(b, groups, count, d);
+    return true;
+}
+
+Error *pass_split(Arena *arena, const Module *module, const Function *old, const Function **new) {
+    (void)module;
+    static Rule *const RULES[] = {split_reduce, split_scan, split_concatenate, NULL};
+    return rewrite_function(arena, old, (Rewrite){.rules = RULES}, new);
+}
