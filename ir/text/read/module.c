@@ -54,7 +54,7 @@ static void add_function(Reader *r, Header h) {
     f->result_types = ARENA_COPY(p->arena, Type, h.result_types.items, h.result_types.count);
     f->result_names = h.result_names.count == h.result_types.count ? h.result_names.items : NULL;
     f->value_count = p->value_count;
-    if (f->body && f->body->result_count != h.result_types.count)
+    if (f->body->result_count != h.result_types.count)
         fail_at(p->l, p->l->subject.chars, "@%s returns %d values, but declares %d", f->name,
                 f->body->result_count, h.result_types.count);
     LIST_PUSH(p->arena, &r->module->functions, f);
@@ -74,18 +74,23 @@ static void parse_results(Parser *p, Header *h) {
 
 // function ::= `func.func` visibility? symbol `(` (argument (`,` argument)*)? `)` (`->` results)?
 //              (`attributes` dictionary)? region
+// A private function may be only declared: then it has no region, and needs no argument names.
 static void parse_pretty_function(Parser *p, Header *h) {
     Lexer *l = p->l;
     h->function->is_private = !accept(l, "public") && (accept(l, "private") || accept(l, "nested"));
     h->function->name = lex_symbol(l, p->arena);
     expect(l, "(");
+    bool has_only_types = h->function->is_private && !peek(l, "%") && !peek(l, ")");
+    if (has_only_types)
+        skip_until(l, "");
     for (int i = 0; next_item(l, i, ")"); i++)
         LIST_PUSH(p->scratch, &h->arguments, parse_argument(p));
     if (accept(l, "->"))
         parse_results(p, h);
     if (accept(l, "attributes"))
         parse_optional_dictionary(p, &(Fields){0});
-    h->function->body = parse_region(p, &h->arguments);
+    if (!h->function->is_private || (!has_only_types && peek(l, "{")))
+        h->function->body = parse_region(p, &h->arguments);
 }
 
 // generic-head ::= `(` `)` (`<` dictionary `>`)?
@@ -145,7 +150,8 @@ static void parse_function(Reader *r, Span name, bool is_generic) {
         parse_generic_function(p, &h);
     else
         parse_pretty_function(p, &h);
-    add_function(r, h);
+    if (h.function->body)
+        add_function(r, h);
     p->l->subject = (Span){0};
 }
 

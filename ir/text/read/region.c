@@ -235,8 +235,12 @@ static void parse_label(Parser *p, ArgumentList *arguments) {
 
 static Region *open_region(Parser *p, ArgumentList arguments) {
     TypeList types = {0};
-    for (int i = 0; i < arguments.count; i++)
+    for (int i = 0; i < arguments.count; i++) {
         LIST_PUSH(p->scratch, &types, arguments.items[i].type);
+        if (p->region && types.items[i].kind == TYPE_SCALAR)
+            fail_at(p->l, p->l->subject.chars, "a region's parameter cannot be a bare %s",
+                    element_name(types.items[i].element));
+    }
     ValueList parameters = new_values(p, NULL, types);
     for (int i = 0; i < arguments.count; i++)
         bind(p, arguments.items[i].name, &parameters.items[i], 1);
