@@ -20,8 +20,7 @@ static bool widens(Element from, Element to) {
     return element_is(from, KIND_UNSIGNED) && element_is(to, KINDS_INTEGER);
 }
 
-// The type of the products and their sum: the result's, unless that would round an operand.
-static Element sum_element(Element lhs, Element rhs, Element result) {
+Element sum_element(Element lhs, Element rhs, Element result) {
     bool rounds = false, is_complex = false, is_double = false;
     const Element all[] = {lhs, rhs, result};
     for (int i = 0; i < COUNT_OF(all); i++) {

@@ -89,7 +89,9 @@ static Term contract(Builder *b, Term lhs, Term rhs, Ints wanted, Element elemen
 
 bool expand_einsum(Builder *b, const Op *op, const Value **results) {
     const char *config = op_string(op, ATTR_EINSUM_CONFIG);
-    Element element = op->results[0].type.element;
+    Element result = op->results[0].type.element;
+    Element element = working_element(sum_element(
+        op->operands[0]->type.element, op->operands[op->operand_count - 1]->type.element, result));
     Term terms[2] = {0};
     for (int i = 0; i < op->operand_count; i++) {
         if (!type_count(op->operands[i]->type)) {
@@ -108,6 +110,6 @@ bool expand_einsum(Builder *b, const Op *op, const Value **results) {
     Dims permutation = {0};
     for (int d = 0; d < wanted.count; d++)
         dims_push(&permutation, ints_find(dims_view(&term.labels), wanted.items[d]));
-    results[0] = build_convert(b, build_transpose(b, term.value, dims_view(&permutation)), element);
+    results[0] = build_convert(b, build_transpose(b, term.value, dims_view(&permutation)), result);
     return true;
 }

@@ -20,6 +20,9 @@ Rule expand_rng, expand_rng_bit_generator;
 // Refuses the op: "stablehlo.name: why". Returns false.
 bool refuse_op(Builder *b, const Op *op, const char *why);
 
+// The type of a contraction's products and sums: the result's, unless that would round an operand.
+Element sum_element(Element lhs, Element rhs, Element result);
+
 // The low bits of unsigned words, as elements that are no wider than the words.
 const Value *build_from_bits(Builder *b, const Value *words, Element element);
 

@@ -76,6 +76,7 @@ bool expand_ragged_dot(Builder *b, const Op *op, const Value **results) {
                             build_zeros(b, ELEMENT_I64, (Ints){sizes->type.dims, last})};
     Loop loop = begin_loop(b, sizes->type.dims[last], 1, state, COUNT_OF(state));
     const Value *size = build_convert(b, build_layer(b, sizes, last, loop.counter), ELEMENT_I64);
+    size = build_with_number(b, OP_MAXIMUM, size, 0);
     Group group = {loop.state[1], build_binary(b, OP_ADD, loop.state[1], size)};
     if (position < 0) {
         loop.state[0] = update_rows(b, op, dot, group, loop.counter, loop.state[0]);
