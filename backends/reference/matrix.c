@@ -39,18 +39,18 @@ static bool factor(const Literal *a, Matrix m, int64_t n, WideComplex *l) {
 }
 
 // The upper factor is the transposed lower factor of the transposed matrix. The other triangle is
-// zero, and a matrix that has no factor gives NaNs.
+// zero, and a matrix that has no factor gives NaNs throughout, as in XLA.
 Error *evaluate_cholesky(const Step *s) {
     const Literal *a = s->in[0];
     int64_t n = a->type.dims[a->type.rank - 1];
-    WideComplex *l, failure = __builtin_complex((Wide)NAN, (Wide)NAN);
+    WideComplex *l;
     TRY(ALLOCATE(s->arena, &l, n * n));
     for (int64_t batch = 0; batch < batch_count(a); batch++) {
         Matrix m = matrix_of(a, batch, !op_int(s->op, ATTR_LOWER));
         bool exists = factor(a, m, n, l);
         for (int64_t i = 0; i < n; i++)
-            for (int64_t j = 0; j <= i; j++)
-                set_value(s->out[0], matrix_at(m, i, j), exists ? l[i * n + j] : failure);
+            for (int64_t j = 0; j < (exists ? i + 1 : n); j++)
+                set_value(s->out[0], matrix_at(m, i, j), exists ? l[i * n + j] : NAN);
     }
     return NULL;
 }

@@ -163,6 +163,7 @@ static void a_matrix_without_a_factor_gives_nans(void) {
         const Literal **inputs = ordinary_inputs(function);
         shape_triangles(inputs[0], true, false);
         literal_set_number((Literal *)inputs[0], n + 1, 0, -1);
+        CHECK_EXPANSION(function, .inputs = inputs, .tolerance = {.absolute = 1e-6});
         const Literal *result = oracle_results(NULL, expanded(function), inputs)[0];
         for (int i = 0; i < 2 * n * n; i++)
             CU_ASSERT_EQUAL(isnan(literal_number(result, i, 0)) != 0, i < n * n);
