@@ -66,14 +66,14 @@ static Error *verify_region(Verifier *v, const Region *region);
 
 static Error *verify_op(Verifier *v, const Op *op) {
     TRY(check_uses(v, op->operands, op->operand_count));
+    Type *types = ARENA_ARRAY(v->arena, Type, op->result_count);
+    for (int i = 0; i < op->result_count; i++)
+        types[i] = op->results[i].type;
+    TRY(infer_types(v->arena, op, types));
     for (int r = 0; r < op->region_count; r++)
         TRY(verify_region(v, op->regions[r]));
-    Type *types = ARENA_ARRAY(v->arena, Type, op->result_count);
-    for (int i = 0; i < op->result_count; i++) {
+    for (int i = 0; i < op->result_count; i++)
         TRY(define(v, &op->results[i], op, i));
-        types[i] = op->results[i].type;
-    }
-    TRY(infer_types(v->arena, op, types));
     if (callee_name(op))
         TRY(error_context(check_call(v, op), "%s", op_info(op)->name));
     return NULL;
@@ -183,5 +183,21 @@ Error *verify_module(const Module *module) {
     for (int i = 0; !error && i < module->functions.count; i++)
         error = refuse_recursion(arena, &functions, &frames, module->functions.items[i]);
     arena_free(arena);
+    return error;
+}
+
+static void find_unrunnable(void *context, const Op *op) {
+    Error **error = context;
+    for (int i = 0; !*error && op_info(op)->class == CLASS_REDUCTION && i < op->result_count; i++)
+        if (op->regions[0]->parameters[i]->type.rank != 0)
+            *error = error_at(error_new(ERROR_UNSUPPORTED,
+                                        "%s: a body that takes whole tensors is unsupported",
+                                        op_info(op)->name),
+                              op->location);
+}
+
+Error *verify_runnable(const Function *function) {
+    Error *error = NULL;
+    region_walk(function->body, find_unrunnable, &error);
     return error;
 }

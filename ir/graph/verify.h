@@ -21,4 +21,8 @@ MUST_USE Error *verify_function(const Module *module, const Function *function);
 // Also refuses duplicate names and recursion.
 MUST_USE Error *verify_module(const Module *module);
 
+// StableHLO's tools accept a reduce or a reduce_window whose body takes tensors of a rank above 0,
+// and so does the verifier. The specification gives it no meaning, so this refuses it.
+MUST_USE Error *verify_runnable(const Function *function);
+
 #endif

@@ -261,6 +261,7 @@ static bool refine_control(Rewriter *r, const Op *old) {
 Error *refine_shapes(Arena *arena, const Function *old, const Type *parameter_types,
                      const Function **new) {
     static Rule *const RULES[] = {fold_constants, make_static, refuse_unknown_shapes, NULL};
+    TRY(verify_runnable(old));
     for (int i = 0; i < old->body->parameter_count; i++) {
         Type type = parameter_types ? parameter_types[i] : old->body->parameters[i]->type;
         TRY(verify_type(arena, type));

@@ -198,9 +198,10 @@ static Error *check_groups(const Typing *t, const int64_t *input, const int64_t 
     return NULL;
 }
 
-static Error *give_convolution(const Typing *t, Ints padding, bool is_padding_known) {
+// The window is checked once the padding is known; until then that is NULL.
+static Error *give_convolution(const Typing *t, const Ints *padding) {
     Ints output = op_ints(t->op, ATTR_OUTPUT_LAYOUT);
-    Dims input = {0}, kernel = {0}, positions;
+    Dims input = {0}, kernel = {0}, positions = {0};
     TRY(check_same_element(t, 0, 1));
     TRY(sizes_in_layout(t, 0, "input", ATTR_INPUT_LAYOUT, &input));
     TRY(sizes_in_layout(t, 1, "kernel", ATTR_KERNEL_LAYOUT, &kernel));
@@ -211,18 +212,22 @@ static Error *give_convolution(const Typing *t, Ints padding, bool is_padding_kn
     TRY(check_groups(t, input.items, kernel.items));
     if (op_ints(t->op, ATTR_WINDOW_REVERSAL).count)
         TRY(check_length(t, ATTR_WINDOW_REVERSAL, spatial));
-    Window window = {{kernel.items + 2, spatial}, padding, ATTR_LHS_DILATION, ATTR_RHS_DILATION};
-    TRY(slide_window(t, window, (Ints){input.items + 2, spatial}, &positions));
+    if (padding) {
+        Window window = {
+            {kernel.items + 2, spatial}, *padding, ATTR_LHS_DILATION, ATTR_RHS_DILATION};
+        TRY(slide_window(t, window, (Ints){input.items + 2, spatial}, &positions));
+    }
     Dims shape = {.count = input.count};
     shape.items[output.items[0]] = per_group(t, input.items[0], ATTR_BATCH_GROUP_COUNT);
     shape.items[output.items[1]] = kernel.items[0];
     for (int d = 0; d < spatial; d++)
-        shape.items[output.items[2 + d]] = is_padding_known ? positions.items[d] : UNKNOWN_DIM;
+        shape.items[output.items[2 + d]] = padding ? positions.items[d] : UNKNOWN_DIM;
     return give_product(t, &shape);
 }
 
 Error *infer_convolution(const Typing *t) {
-    return give_convolution(t, op_ints(t->op, ATTR_PADDING), true);
+    Ints padding = op_ints(t->op, ATTR_PADDING);
+    return give_convolution(t, &padding);
 }
 
 Error *infer_dynamic_conv(const Typing *t) {
@@ -235,5 +240,5 @@ Error *infer_dynamic_conv(const Typing *t) {
     int64_t padding[2 * MAX_RANK] = {0};
     for (int i = 0; literal && i < 2 * spatial; i++)
         padding[i] = literal_index(literal, i);
-    return give_convolution(t, (Ints){padding, 2 * spatial}, literal != NULL);
+    return give_convolution(t, literal ? &(Ints){padding, 2 * spatial} : NULL);
 }

@@ -1,4 +1,5 @@
 // Typing rules of control flow, calls, tuples and tokens.
+#include <ctype.h>
 #include <string.h>
 
 #include "ir/graph/typing/typing.h"
@@ -81,7 +82,8 @@ static Error *check_scan_inputs(const Typing *t, int inputs, int64_t *length) {
     int64_t dimension = op_int(t->op, ATTR_DIMENSION);
     for (int i = 0; i < t->op->operand_count; i++) {
         Type x = operand_type(t, i), step = x, parameter = t->op->regions[0]->parameters[i]->type;
-        if (i < inputs && is_ranked(x)) {
+        REQUIRE(is_ranked(x) && is_ranked(parameter), "the rank of operand %d must be known", i);
+        if (i < inputs) {
             TRY(check_dimension(t, ATTR_DIMENSION, x.rank));
             REQUIRE(merge_dim(length, x.dims[dimension]),
                     "operand %d, %s, does not have %" PRId64 " steps", i, show_type(t, x), *length);
@@ -133,11 +135,19 @@ Error *infer_scan(const Typing *t) {
     return NULL;
 }
 
+// name := word ("." word)+, where no word is empty and the first starts with a letter.
+static bool is_namespaced(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (*at == '.' ? !at[1] || at[1] == '.'
+                       : !isalnum((unsigned char)*at) && !strchr("_$", *at))
+            return false;
+    return (isalpha((unsigned char)*name) || *name == '_') && strchr(name, '.');
+}
+
 // The results are as declared. verify_function compares them with the callee's.
 Error *infer_call(const Typing *t) {
     const char *name = op_string(t->op, ATTR_NAME);
-    REQUIRE(!name || (name[0] != '.' && strchr(name, '.') && name[strlen(name) - 1] != '.'),
-            "the name \"%s\" must have the form namespace.op", name);
+    REQUIRE(!name || is_namespaced(name), "the name \"%s\" must have the form namespace.op", name);
     return NULL;
 }
 

@@ -156,7 +156,7 @@ Error *infer_scatter(const Typing *t) {
     TRY(check_indexing(t, input, count, &x));
     TRY(check_updates(t, &x, updates));
     const Region *body = t->op->regions[0];
-    TRY(check_combiner(t, body, 0, count));
+    TRY(check_combiner(t, body, count, (Ints){0}));
     for (int i = 0; i < count; i++) {
         TRY(check_same_element(t, i, count + 1 + i));
         TRY(give_type(t, i, type_with_element(x.operand, body->parameters[i]->type.element)));

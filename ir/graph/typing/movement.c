@@ -118,7 +118,7 @@ Error *infer_reverse(const Typing *t) {
 typedef struct {
     Type x;
     Dims lists[3];
-    bool is_constant;
+    bool is_constant, is_last_constant;
 } Triple;
 
 static Error *triple_of_attributes(const Typing *t, const AttributeKey keys[3], Triple *triple) {
@@ -127,7 +127,7 @@ static Error *triple_of_attributes(const Typing *t, const AttributeKey keys[3], 
         TRY(check_length(t, keys[i], triple->x.rank));
         triple->lists[i] = dims_copy(op_ints(t->op, keys[i]));
     }
-    triple->is_constant = true;
+    triple->is_constant = triple->is_last_constant = true;
     return NULL;
 }
 
@@ -139,6 +139,7 @@ static Error *triple_of_operands(const Typing *t, const AttributeKey keys[3], Tr
         TRY(ints_operand(t, first + i, attribute_name(keys[i]), &ints));
         triple->lists[i] = ints.values;
         triple->is_constant &= ints.is_constant;
+        triple->is_last_constant = ints.is_constant;
     }
     Type lists;
     TRY(common_shape(t, first, 3, &lists));
@@ -153,12 +154,12 @@ static Error *give_slice(const Typing *t, const Triple *slice, bool is_clamped) 
     for (int d = 0; d < slice->x.rank; d++) {
         int64_t start = slice->lists[0].items[d], limit = slice->lists[1].items[d];
         int64_t stride = slice->lists[2].items[d], extent = 0;
+        REQUIRE(!slice->is_last_constant || stride > 0,
+                "the stride of dimension %d must be positive, but is %" PRId64, d, stride);
         if (!slice->is_constant) {
             dims_push(&shape, UNKNOWN_DIM);
             continue;
         }
-        REQUIRE(stride > 0, "the stride of dimension %d must be positive, but is %" PRId64, d,
-                stride);
         REQUIRE(start <= limit && !__builtin_sub_overflow(limit, start, &extent) &&
                     dim_fits(extent, slice->x.dims[d]) &&
                     (is_clamped || (start >= 0 && dim_fits(limit, slice->x.dims[d]))),
@@ -189,7 +190,7 @@ static Error *give_pad(const Typing *t, const Triple *pad) {
     Dims shape = {0};
     for (int d = 0; d < pad->x.rank; d++) {
         int64_t interior = pad->lists[2].items[d], size = UNKNOWN_DIM;
-        REQUIRE(!pad->is_constant || interior >= 0, "interior_padding %s has a negative entry",
+        REQUIRE(!pad->is_last_constant || interior >= 0, "interior_padding %s has a negative entry",
                 show_ints(t, dims_view(&pad->lists[2])));
         if (pad->is_constant && pad->x.dims[d] != UNKNOWN_DIM) {
             TRY(padded_size(pad->x.dims[d], pad->lists[0].items[d], pad->lists[1].items[d],

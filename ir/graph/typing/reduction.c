@@ -30,16 +30,24 @@ static bool is_promotable(Element from, Element to) {
     return element_is(to, kinds) && element_bits(from) <= element_bits(to);
 }
 
-Error *check_combiner(const Typing *t, const Region *region, int first, int count) {
+// Whether the type's sizes are some of these, in order.
+static bool has_sizes_among(Type type, Ints sizes) {
+    int matched = 0;
+    for (int i = 0; i < sizes.count && matched < type.rank; i++)
+        matched += dims_agree(type.dims[matched], sizes.items[i]);
+    return matched == type.rank;
+}
+
+Error *check_combiner(const Typing *t, const Region *region, int count, Ints sizes) {
     TRY(check_signature(region, "body", 2 * count, count));
     for (int i = 0; i < count; i++) {
         Type a = region->parameters[i]->type, b = region->parameters[count + i]->type;
-        Type result = region->results[i]->type, input = operand_type(t, first + i);
+        Type result = region->results[i]->type, input = operand_type(t, i);
         REQUIRE(type_equal(a, b) && types_agree(t, a, result),
                 "parameters %d and %d and result %d of the body must have one type, but are %s, %s "
                 "and %s",
                 i, count + i, i, show_type(t, a), show_type(t, b), show_type(t, result));
-        REQUIRE(a.kind == TYPE_TENSOR && a.rank == 0,
+        REQUIRE(a.kind == TYPE_TENSOR && has_sizes_among(a, sizes),
                 "the body must work on tensors of rank 0, but takes %s", show_type(t, a));
         REQUIRE(is_promotable(input.element, a.element),
                 "the elements of %s cannot be promoted to the body's %s", show_type(t, input),
@@ -48,43 +56,48 @@ Error *check_combiner(const Typing *t, const Region *region, int first, int coun
     return NULL;
 }
 
-// Checks (inputs..., inits...) and the body, and gives the inputs' shape.
-static Error *check_reduction(const Typing *t, Type *input) {
+// Checks the counts of (inputs..., inits...), and gives the inputs' shape.
+static Error *check_inputs(const Typing *t, Type *input) {
     int count = t->op->operand_count / 2;
     REQUIRE(count && t->op->operand_count == 2 * count,
             "needs inputs and as many initial values, but the number of operands is %d",
             t->op->operand_count);
     TRY(check_result_count(t, count));
-    TRY(check_combiner(t, t->op->regions[0], 0, count));
-    for (int i = 0; i < count; i++)
-        TRY(check_scalar(t, count + i, "initial value", operand_type(t, i).element));
     return common_shape(t, 0, count, input);
 }
 
-// Each result has this shape, and its accumulator's element type.
-static Error *give_accumulated(const Typing *t, Type shape) {
-    const Region *body = t->op->regions[0];
-    for (int i = 0; i < t->op->result_count; i++)
-        TRY(give_type(t, i, type_with_element(shape, body->parameters[i]->type.element)));
+// Each result has this shape, and its accumulator's element type. `sizes` is check_combiner's.
+static Error *give_accumulated(const Typing *t, Type shape, Ints sizes) {
+    int count = t->op->result_count;
+    TRY(check_combiner(t, t->op->regions[0], count, sizes));
+    for (int i = 0; i < count; i++) {
+        Type accumulator = t->op->regions[0]->parameters[i]->type;
+        Type wanted = type_with_element(accumulator, operand_type(t, i).element);
+        Type init = operand_type(t, count + i);
+        REQUIRE(types_agree(t, init, wanted), "the initial value must be %s, but is %s",
+                show_type(t, wanted), show_type(t, init));
+        TRY(give_type(t, i, type_with_element(shape, accumulator.element)));
+    }
     return NULL;
 }
 
 Error *infer_reduce(const Typing *t) {
     Type input;
-    TRY(check_reduction(t, &input));
+    TRY(check_inputs(t, &input));
     TRY(check_dimensions(t, ATTR_DIMENSIONS, ATTR_NONE, input.rank));
     if (!is_ranked(input))
-        return give_accumulated(t, input);
+        return give_accumulated(t, input, (Ints){0});
     Dims kept = dims_except(input.rank, op_ints(t->op, ATTR_DIMENSIONS), (Ints){0}), shape = {0};
     TRY(append_sizes_at(&shape, input, dims_view(&kept)));
-    return give_accumulated(t, type_tensor(t->arena, input.element, shape.count, shape.items));
+    return give_accumulated(t, type_tensor(t->arena, input.element, shape.count, shape.items),
+                            dims_view(&shape));
 }
 
 Error *infer_cumulative(const Typing *t) {
     Type input;
-    TRY(check_reduction(t, &input));
+    TRY(check_inputs(t, &input));
     TRY(check_dimension(t, ATTR_DIMENSION, input.rank));
-    return give_accumulated(t, input);
+    return give_accumulated(t, input, (Ints){0});
 }
 
 // The type with an element for each position of the op's window over `input`.
@@ -102,15 +115,15 @@ static Error *window_positions(const Typing *t, Type input, Type *type) {
 
 Error *infer_reduce_window(const Typing *t) {
     Type input, result;
-    TRY(check_reduction(t, &input));
+    TRY(check_inputs(t, &input));
     TRY(window_positions(t, input, &result));
-    return give_accumulated(t, result);
+    return give_accumulated(t, result, op_ints(t->op, ATTR_WINDOW_DIMENSIONS));
 }
 
 Error *infer_select_and_scatter(const Typing *t) {
     Type x = operand_type(t, 0), source;
     TRY(check_comparator(t, t->op->regions[0], 1));
-    TRY(check_combiner(t, t->op->regions[1], 1, 1));
+    TRY(check_combiner(t, t->op->regions[1], 1, (Ints){0}));
     TRY(check_scalar(t, 2, "initial value", x.element));
     TRY(window_positions(t, x, &source));
     REQUIRE(types_agree(t, source, operand_type(t, 1)), "the source must be %s, but is %s",
@@ -160,11 +173,9 @@ Error *infer_top_k(const Typing *t) {
 
 // Without aggregation the results are declared longer than k.
 Error *infer_approx_top_k(const Typing *t) {
-    int count = t->op->operand_count / 2;
+    int count = t->op->result_count;
     Type input;
-    REQUIRE(count && t->op->operand_count == 2 * count, "needs inputs and as many initial values");
-    TRY(check_result_count(t, count));
-    TRY(common_shape(t, 0, count, &input));
+    TRY(check_inputs(t, &input));
     TRY(check_dimension(t, ATTR_REDUCTION_DIM, input.rank));
     TRY(check_comparator(t, t->op->regions[0], count));
     for (int i = 0; i < count; i++)

@@ -102,9 +102,9 @@ MUST_USE Error *check_signature(const Region *region, const char *role, int para
                                 int results);
 // The region takes two elements of each of the first `count` operands, and gives a tensor<i1>.
 MUST_USE Error *check_comparator(const Typing *t, const Region *region, int count);
-// The region combines two sets of accumulators, to whose types the elements of the `count` operands
-// from `first` can be promoted.
-MUST_USE Error *check_combiner(const Typing *t, const Region *region, int first, int count);
+// The region combines two sets of accumulators, to whose types the elements of the first `count`
+// operands can be promoted. Accumulators have rank 0, or some of `sizes`: see verify_runnable.
+MUST_USE Error *check_combiner(const Typing *t, const Region *region, int count, Ints sizes);
 
 // Windows
 
