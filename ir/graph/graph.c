@@ -38,6 +38,10 @@ const char *op_string(const Op *op, AttributeKey key) {
     return attribute ? attribute->string : NULL;
 }
 
+const char *op_callee(const Op *op) {
+    return op_string(op, op->opcode == OP_COMPOSITE ? ATTR_DECOMPOSITION : ATTR_CALLEE);
+}
+
 bool op_has_effect(const Op *op) {
     if (op_info(op)->flags & OP_HAS_EFFECT || op_int(op, ATTR_HAS_SIDE_EFFECT) ||
         op->opcode == OP_CALL || op->opcode == OP_COMPOSITE)

@@ -64,6 +64,9 @@ Ints op_ints(const Op *op, AttributeKey key);
 double op_real(const Op *op, AttributeKey key);
 const char *op_string(const Op *op, AttributeKey key);
 
+// The function that a call or a composite names; NULL for any other op.
+const char *op_callee(const Op *op);
+
 // Whether the op, or one in its regions, must run even if its results are unused. Calls count.
 bool op_has_effect(const Op *op);
 

@@ -14,10 +14,6 @@ typedef struct {
     const Value **visible; // by id
 } Verifier;
 
-static const char *callee_name(const Op *op) {
-    return op_string(op, op->opcode == OP_CALL ? ATTR_CALLEE : ATTR_DECOMPOSITION);
-}
-
 static void *find_named(const Map *map, const char *name) {
     return map_find(map, name, strlen(name));
 }
@@ -48,8 +44,8 @@ static Error *check_passed(const Verifier *v, const Function *function, const ch
 }
 
 static Error *check_call(const Verifier *v, const Op *op) {
-    const Function *callee = find_named(v->functions, callee_name(op));
-    REQUIRE(callee, "there is no function @%s", callee_name(op));
+    const Function *callee = find_named(v->functions, op_callee(op));
+    REQUIRE(callee, "there is no function @%s", op_callee(op));
     const Region *body = callee->body;
     REQUIRE(op->operand_count == body->parameter_count && op->result_count == body->result_count,
             "@%s takes %d and returns %d values, not %d and %d", callee->name,
@@ -74,7 +70,7 @@ static Error *verify_op(Verifier *v, const Op *op) {
         TRY(verify_region(v, op->regions[r]));
     for (int i = 0; i < op->result_count; i++)
         TRY(define(v, &op->results[i], op, i));
-    if (callee_name(op))
+    if (op_callee(op))
         TRY(error_context(check_call(v, op), "%s", op_info(op)->name));
     return NULL;
 }
@@ -139,7 +135,7 @@ typedef struct Frame {
 
 static void note_call(void *context, const Op *op) {
     Frame *frame = context;
-    if (callee_name(op))
+    if (op_callee(op))
         LIST_PUSH(frame->arena, &frame->calls, op);
 }
 
@@ -161,7 +157,7 @@ static Error *refuse_recursion(Arena *arena, const Map *functions, Map *frames,
             continue;
         }
         const Op *call = frame->calls.items[--frame->calls.count];
-        const Function *callee = find_named(functions, callee_name(call));
+        const Function *callee = find_named(functions, op_callee(call));
         const Frame *seen = map_get(frames, callee);
         if (!seen)
             frame = enter(arena, frames, callee, frame);

@@ -277,6 +277,8 @@ bool fold_constants(Builder *b, const Op *op, const Value **results) {
         return false;
     const Literal *literal = fold(b, op);
     if (literal)
-        results[0] = build_constant(b, literal);
+        results[0] =
+            build_value(b, (OpSpec){OP_CONSTANT, ATTRIBUTES({ATTR_VALUE, .literal = literal}),
+                                    .types = &op->results[0].type});
     return literal != NULL;
 }

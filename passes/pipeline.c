@@ -1,0 +1,183 @@
+#include "passes/pipeline.h"
+
+#include <string.h>
+
+#include "ir/graph/verify.h"
+#include "passes/passes.h"
+#include "support/map.h"
+
+typedef struct {
+    const char *name;
+    Pass *run;
+    bool needs_static_shapes;
+} PassInfo;
+
+static const PassInfo PASSES[] = {
+    {"inline", pass_inline},
+    {"canonicalize", pass_canonicalize},
+    {"dead-code", pass_dead_code},
+    {"tf-index", pass_tf_index},
+    {"scan", pass_scan},
+    {"gather-to-slice", pass_gather_to_slice},
+    {"legalize", pass_legalize},
+    {"expand", pass_expand, true},
+    {"remove-empty", pass_remove_empty, true},
+    {"simplify-loops", pass_simplify_loops, true},
+    {"split", pass_split, true},
+};
+
+// `topk` looks at who uses a sort, so dead code goes first.
+#define REWRITES "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code"
+
+static const char SHARED[] = "inline,canonicalize," REWRITES;
+static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
+static const char SPECIALIZE[] =
+    "expand,remove-empty,canonicalize,simplify-loops,dead-code,split,dead-code";
+
+typedef LIST(const PassInfo *) PassList;
+
+static Error *unknown_pass(const char *name, size_t length) {
+    Text known = {0};
+    for (int i = 0; i < COUNT_OF(PASSES); i++)
+        text_printf(&known, "%s%s", i ? ", " : "", PASSES[i].name);
+    Error *error = error_new(ERROR_INVALID, "unknown pass '%.*s'; the passes are %s", (int)length,
+                             name, known.chars);
+    text_free(&known);
+    return error;
+}
+
+static Error *parse_passes(Arena *arena, const char *names, PassList *passes) {
+    *passes = (PassList){0};
+    while (*names) {
+        size_t length = strcspn(names, ",");
+        const PassInfo *pass = PASSES;
+        while (strlen(pass->name) != length || memcmp(pass->name, names, length) != 0)
+            if (++pass == PASSES + COUNT_OF(PASSES))
+                return unknown_pass(names, length);
+        LIST_PUSH(arena, passes, pass);
+        names += length + (names[length] == ',');
+    }
+    return NULL;
+}
+
+static void note_dynamic_values(bool *found, const Value *const *values, int count) {
+    for (int i = 0; i < count; i++)
+        *found |= !type_is_static(values[i]->type);
+}
+
+static void note_dynamic(void *found, const Op *op) {
+    for (int i = 0; i < op->result_count; i++)
+        *(bool *)found |= !type_is_static(op->results[i].type);
+    for (int i = 0; i < op->region_count; i++)
+        note_dynamic_values(found, op->regions[i]->parameters, op->regions[i]->parameter_count);
+}
+
+static bool has_unknown_shapes(const Function *function) {
+    bool found = false;
+    note_dynamic_values(&found, function->body->parameters, function->body->parameter_count);
+    region_walk(function->body, note_dynamic, &found);
+    return found;
+}
+
+static void note_shape_op(void *found, const Op *op) {
+    *(bool *)found |= op_info(op)->class == CLASS_DYNAMIC;
+}
+
+static bool is_dynamic(const Function *function) {
+    bool found = has_unknown_shapes(function);
+    region_walk(function->body, note_shape_op, &found);
+    return found;
+}
+
+static Error *verify_after(const char *pass, const Module *module, const Function *function) {
+#ifdef YOKE_VERIFY
+    Error *fault = verify_function(module, function);
+    if (fault) {
+        Error *error = error_new(ERROR_INTERNAL, "the pass %s left an invalid graph: %s", pass,
+                                 fault->message);
+        error_free(fault);
+        return error;
+    }
+#endif
+    (void)pass, (void)module, (void)function;
+    return NULL;
+}
+
+// Replaces `*function`.
+static Error *run(Arena *arena, const Module *module, const char *names,
+                  const Function **function) {
+    PassList passes;
+    TRY(parse_passes(arena, names, &passes));
+    for (int i = 0; i < passes.count; i++) {
+        const PassInfo *pass = passes.items[i];
+        if (pass->needs_static_shapes && has_unknown_shapes(*function))
+            return error_at(error_new(ERROR_INVALID,
+                                      "the pass %s needs static shapes, which @%s does not have",
+                                      pass->name, (*function)->name),
+                            (*function)->location);
+        TRY(pass->run(arena, module, *function, function));
+        TRY(verify_after(pass->name, module, *function));
+    }
+    return NULL;
+}
+
+typedef struct {
+    Arena *arena;
+    Map names;
+} Callees;
+
+static void note_callee(void *context, const Op *op) {
+    Callees *callees = context;
+    const char *name = op_callee(op);
+    if (name)
+        map_store(callees->arena, &callees->names, name, strlen(name), callees);
+}
+
+static Map find_callees(Arena *arena, const Module *module) {
+    Callees callees = {arena};
+    for (int i = 0; i < module->functions.count; i++)
+        region_walk(module->functions.items[i]->body, note_callee, &callees);
+    return callees.names;
+}
+
+// Leaves out the private functions that had callers, and have lost them.
+static const Module *drop_inlined(Arena *arena, const Module *before, const Module *after) {
+    Map was_called = find_callees(arena, before), is_called = find_callees(arena, after);
+    Module *kept = ARENA_NEW(arena, Module);
+    for (int i = 0; i < after->functions.count; i++) {
+        const Function *function = after->functions.items[i];
+        size_t length = strlen(function->name);
+        if (!function->is_private || !map_find(&was_called, function->name, length) ||
+            map_find(&is_called, function->name, length))
+            LIST_PUSH(arena, &kept->functions, function);
+    }
+    return kept;
+}
+
+Error *run_passes(Arena *arena, const Module *module, const char *names, const Module **result) {
+    names = names ? names : SHARED;
+    TRY(parse_passes(arena, names, &(PassList){0})); // even if there is no function
+    Module after = {0};
+    for (int i = 0; i < module->functions.count; i++) {
+        const Function *function = module->functions.items[i];
+        TRY(run(arena, module, names, &function));
+        LIST_PUSH(arena, &after.functions, function);
+    }
+    *result = drop_inlined(arena, module, &after);
+    return NULL;
+}
+
+Error *prepare_function(Arena *arena, const Module *module, const Function *function,
+                        const Function **prepared) {
+    *prepared = function;
+    return run(arena, module, PREPARE, prepared);
+}
+
+Error *specialize_function(Arena *arena, const Function *prepared, const Type *parameter_types,
+                           const Function **specialized) {
+    TRY(refine_shapes(arena, prepared, parameter_types, specialized));
+    TRY(verify_after("refine-shapes", NULL, *specialized));
+    if (is_dynamic(prepared))
+        TRY(run(arena, NULL, SHARED, specialized));
+    return run(arena, NULL, SPECIALIZE, specialized);
+}

@@ -1,0 +1,102 @@
+// Keeps what the results and the effects depend on. That is decided slot by slot, so state that
+// feeds only itself goes too.
+//
+//   %r:2 = while (%i = %zero, %sum = %x)          %r = while (%i = %zero)
+//     cond { %i < %n }                       =>     cond { %i < %n }
+//     do { %i + 1, %sum + %x }                      do { %i + 1 }
+//   return %r#0                                   return %r
+#include "passes/passes.h"
+#include "passes/rewrite/slots.h"
+
+typedef struct {
+    Arena *arena;
+    bool *live;        // by value; a slot is live when its result is
+    const Op **owners; // by value: the op whose region has this parameter
+    Map needed;        // the ops that stay
+    ValueList pending;
+} Liveness;
+
+static void use(Liveness *l, const Value *value) {
+    if (l->live[value->id])
+        return;
+    l->live[value->id] = true;
+    LIST_PUSH(l->arena, &l->pending, value);
+}
+
+static void need_op(Liveness *l, const Op *op);
+
+static void need_effects(Liveness *l, const Region *region) {
+    for (int i = 0; i < region->ops.count; i++)
+        if (op_has_effect(region->ops.items[i]))
+            need_op(l, region->ops.items[i]);
+}
+
+// Marks what the op uses whichever of its slots are live.
+static void need_op(Liveness *l, const Op *op) {
+    if (map_get(&l->needed, op))
+        return;
+    map_put(l->arena, &l->needed, op, l);
+    for (int i = 0; i < op->operand_count; i++)
+        if (operand_slot(op, i) == NO_SLOT)
+            use(l, op->operands[i]);
+    for (int r = 0; r < op->region_count; r++) {
+        const Region *region = op->regions[r];
+        need_effects(l, region);
+        for (int i = 0; i < region->parameter_count; i++)
+            l->owners[region->parameters[i]->id] = op;
+        for (int i = 0; i < region->result_count; i++)
+            if (region_result_slot(op, r, i) == NO_SLOT)
+                use(l, region->results[i]);
+    }
+    // Only control flow is valid with no slots at all.
+    if (op_has_slots(op) && op_info(op)->class != CLASS_CONTROL && op_has_effect(op))
+        use(l, op->results);
+}
+
+static void need_slot(Liveness *l, const Op *op, int slot) {
+    for (int i = slot; i < op->operand_count; i += op->result_count)
+        if (operand_slot(op, i) == slot)
+            use(l, op->operands[i]);
+    for (int r = 0; r < op->region_count; r++)
+        if (region_result_slot(op, r, slot) == slot)
+            use(l, op->regions[r]->results[slot]);
+}
+
+static void propagate(Liveness *l, const Value *value) {
+    const Op *owner = l->owners[value->id];
+    if (owner && op_has_slots(owner))
+        use(l, &owner->results[parameter_slot(owner, value->index)]);
+    if (value->op)
+        need_op(l, value->op);
+    if (value->op && op_has_slots(value->op))
+        need_slot(l, value->op, value->index);
+}
+
+static bool skip_dead(Rewriter *r, const Op *old) {
+    const Liveness *l = r->context;
+    if (!map_get(&l->needed, old))
+        return true;
+    if (!op_has_slots(old))
+        return false;
+    bool *kept = ARENA_ARRAY(l->arena, bool, old->result_count);
+    for (int i = 0; i < old->result_count; i++)
+        kept[i] = l->live[old->results[i].id];
+    rewrite_slots(r, old, kept);
+    return true;
+}
+
+Error *pass_dead_code(Arena *arena, const Module *module, const Function *old,
+                      const Function **new) {
+    (void)module;
+    Arena *scratch = arena_new();
+    Liveness l = {scratch, ARENA_ARRAY(scratch, bool, old->value_count),
+                  ARENA_ARRAY(scratch, const Op *, old->value_count)};
+    need_effects(&l, old->body);
+    for (int i = 0; i < old->body->result_count; i++)
+        use(&l, old->body->results[i]);
+    for (int i = 0; i < l.pending.count; i++)
+        propagate(&l, l.pending.items[i]);
+    Error *error = rewrite_function(arena, old, (Rewrite){.visit = skip_dead, .context = &l}, new);
+    arena_free(scratch);
+    return error;
+}

@@ -1,0 +1,73 @@
+// A dot reads its operands in any order, so it needs no transposes around it.
+//
+//   dot_general %x, (transpose %y), [1] x [0]     =>   dot_general %x, %y, [1] x [1]
+//   transpose (dot_general %x, %y, [1] x [0])     =>   dot_general %y, %x, [0] x [1]
+#include "passes/rewrite/rules.h"
+
+typedef struct {
+    const Value *value;
+    Dims batch, contracting;
+    int64_t precision;
+} Side;
+
+static Side side_of(const Op *dot, int i) {
+    return (Side){
+        dot->operands[i],
+        dims_copy(op_ints(dot, i ? ATTR_RHS_BATCHING_DIMENSIONS : ATTR_LHS_BATCHING_DIMENSIONS)),
+        dims_copy(
+            op_ints(dot, i ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS)),
+        ints_at(op_ints(dot, ATTR_PRECISION_CONFIG), i, PRECISION_DEFAULT),
+    };
+}
+
+static Dims free_dims(const Side *side) {
+    return dims_except(side->value->type.rank, dims_view(&side->batch),
+                       dims_view(&side->contracting));
+}
+
+static const Value *build_dot(Builder *b, const Side *lhs, const Side *rhs, Type type) {
+    return build_value(
+        b,
+        (OpSpec){OP_DOT_GENERAL, OPERANDS(lhs->value, rhs->value),
+                 ATTRIBUTES({ATTR_LHS_BATCHING_DIMENSIONS, .ints = dims_view(&lhs->batch)},
+                            {ATTR_RHS_BATCHING_DIMENSIONS, .ints = dims_view(&rhs->batch)},
+                            {ATTR_LHS_CONTRACTING_DIMENSIONS, .ints = dims_view(&lhs->contracting)},
+                            {ATTR_RHS_CONTRACTING_DIMENSIONS, .ints = dims_view(&rhs->contracting)},
+                            {ATTR_PRECISION_CONFIG, .ints = INTS(lhs->precision, rhs->precision)}),
+                 .types = &type});
+}
+
+// A transpose that reorders the free dimensions stays, since the result would need one instead.
+static bool absorb_transpose(Side *side) {
+    const Op *transpose = static_source(side->value, OP_TRANSPOSE);
+    if (!transpose)
+        return false;
+    Ints permutation = op_ints(transpose, ATTR_PERMUTATION);
+    Side source = {transpose->operands[0], dims_compose(permutation, dims_view(&side->batch)),
+                   dims_compose(permutation, dims_view(&side->contracting)), side->precision};
+    Dims before = free_dims(side), after = free_dims(&source);
+    before = dims_compose(permutation, dims_view(&before));
+    if (!ints_equal(dims_view(&before), dims_view(&after)))
+        return false;
+    *side = source;
+    return true;
+}
+
+const Value *simplify_dot(Builder *b, const Op *op) {
+    Side lhs = side_of(op, 0), rhs = side_of(op, 1);
+    bool left = absorb_transpose(&lhs), right = absorb_transpose(&rhs);
+    return left || right ? build_dot(b, &lhs, &rhs, op->results[0].type) : NULL;
+}
+
+const Value *swap_dot(Builder *b, const Op *dot, Ints permutation) {
+    Side lhs = side_of(dot, 0), rhs = side_of(dot, 1);
+    int batch = lhs.batch.count, left = free_dims(&lhs).count, right = free_dims(&rhs).count;
+    if (!left || !right)
+        return NULL;
+    for (int d = 0; d < permutation.count; d++)
+        if (permutation.items[d] != (d < batch ? d : d < batch + right ? d + left : d - right))
+            return NULL;
+    Type type = dot->results[0].type;
+    Dims sizes = dims_compose(type_dims(type), permutation);
+    return build_dot(b, &rhs, &lhs, type_tensor(b->arena, type.element, sizes.count, sizes.items));
+}
