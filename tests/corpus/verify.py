@@ -21,9 +21,8 @@ from pathlib import Path
 OUT_OF_SCOPE = {
     "quantised types": r"!quant\.|uniform_(de)?quantize",
     "collectives": r"stablehlo\.(all_\w+|collective_\w+|reduce_scatter|cross-replica-sum"
-    r"|replica_id|partition_id|async_\w+)\b",
+    r"|replica_id|partition_id|async_\w+|future)\b",
     "host transfers": r"stablehlo\.(infeed|outfeed|send|recv)\b",
-    "buffers": r"\bmemref<",
 }
 
 OP_START = re.compile(r'\s*(%[^=]*=\s*"?\w+\.\w+|"?\w+\.\w+"?\s*[(%@"]|module\b)')

@@ -151,11 +151,6 @@ Error *infer_call(const Typing *t) {
     return NULL;
 }
 
-Error *infer_custom_call(const Typing *t) {
-    REQUIRE(op_string(t->op, ATTR_CALL_TARGET_NAME), "call_target_name is missing");
-    return NULL;
-}
-
 Error *infer_shape_assertion(const Typing *t) {
     REQUIRE(t->op->operand_count, "needs a condition");
     TRY(check_scalar(t, 0, "condition", ELEMENT_I1));

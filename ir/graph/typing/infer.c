@@ -63,20 +63,11 @@ static Error *check_attribute(const Attribute *attribute) {
     return NULL;
 }
 
-// The others have a default: false, zero or the empty list.
-static bool is_required(Opcode opcode, AttributeKey key) {
-    static const bool REQUIRED[ATTR_COUNT] = {
-        [ATTR_VALUE] = true,          [ATTR_CALLEE] = true,
-        [ATTR_NAME] = true,           [ATTR_DECOMPOSITION] = true,
-        [ATTR_INDEX] = true,          [ATTR_DIMENSION] = true,
-        [ATTR_IOTA_DIMENSION] = true, [ATTR_COMPARISON_DIRECTION] = true,
-        [ATTR_MANTISSA_BITS] = true,  [ATTR_DIM] = true,
-        [ATTR_EINSUM_CONFIG] = true,  [ATTR_TOP_K] = true,
-        [ATTR_REDUCTION_DIM] = true,  [ATTR_FFT_TYPE] = true,
-        [ATTR_RNG_ALGORITHM] = true,  [ATTR_RNG_DISTRIBUTION] = true,
-        [ATTR_EPSILON] = true,        [ATTR_FEATURE_INDEX] = true,
-    };
-    return REQUIRED[key] || (key == ATTR_K && opcode == OP_TOP_K);
+// Other attributes read as zero or as the empty list when absent, and are checked as such.
+static bool is_required(AttributeKey key) {
+    AttributeKind kind = attribute_kind(key);
+    return kind == ATTRIBUTE_LITERAL ||
+           (kind == ATTRIBUTE_STRING && key != ATTR_BACKEND_CONFIG && key != ATTR_ERROR_MESSAGE);
 }
 
 static Error *check_attributes(const Op *op) {
@@ -84,7 +75,7 @@ static Error *check_attributes(const Op *op) {
     bool is_allowed[ATTR_COUNT] = {0};
     for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++) {
         is_allowed[keys[i]] = true;
-        REQUIRE(!is_required(op->opcode, keys[i]) || op_attribute(op, keys[i]), "%s is missing",
+        REQUIRE(!is_required(keys[i]) || op_attribute(op, keys[i]), "%s is missing",
                 attribute_name(keys[i]));
     }
     for (const Attribute *a = op->attributes; a < op->attributes + op->attribute_count; a++) {

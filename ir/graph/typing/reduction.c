@@ -144,10 +144,7 @@ Error *infer_sort(const Typing *t) {
     REQUIRE(count, "needs at least one operand");
     TRY(check_result_count(t, count));
     TRY(common_shape(t, 0, count, &input));
-    int64_t dimension = op_int(t->op, ATTR_DIMENSION);
-    int rank = is_ranked(input) ? input.rank : MAX_RANK;
-    REQUIRE(dimension >= -rank && dimension < rank, "dimension %" PRId64 " is outside [%d, %d)",
-            dimension, -rank, rank);
+    TRY(check_dimension(t, ATTR_DIMENSION, input.rank)); // readers count a negative one from the end
     TRY(check_comparator(t, t->op->regions[0], count));
     return give_ordered(t, input);
 }
