@@ -144,7 +144,8 @@ Error *infer_sort(const Typing *t) {
     REQUIRE(count, "needs at least one operand");
     TRY(check_result_count(t, count));
     TRY(common_shape(t, 0, count, &input));
-    TRY(check_dimension(t, ATTR_DIMENSION, input.rank)); // readers count a negative one from the end
+    TRY(check_dimension(t, ATTR_DIMENSION,
+                        input.rank)); // readers count a negative one from the end
     TRY(check_comparator(t, t->op->regions[0], count));
     return give_ordered(t, input);
 }

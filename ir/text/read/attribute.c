@@ -190,7 +190,6 @@ void parse_convolution_layouts(Parser *p, Draft *d) {
 
 // conv ::= `#stablehlo.conv` `<` (layouts | `raw` field (`,` field)*) `>`
 static void decode_convolution(Parser *p, Draft *d) {
-    enter_required(p, d->fields, "dimension_numbers");
     open_struct(p, "stablehlo.conv");
     if (!accept(p->l, "raw")) {
         parse_convolution_layouts(p, d);
@@ -207,7 +206,6 @@ static void decode_convolution(Parser *p, Draft *d) {
 
 static void decode_struct(Parser *p, Draft *d, const StructSpelling *spelling) {
     Lexer *l = p->l;
-    enter_required(p, d->fields, spelling->name);
     open_struct(p, spelling->mnemonic);
     for (int i = 0; next_item(l, i, ">"); i++) {
         Span name = lex_word(l, "the name of a list of dimensions");
@@ -221,6 +219,24 @@ static void decode_struct(Parser *p, Draft *d, const StructSpelling *spelling) {
         else if (expect(l, "="))
             draft_set(d, parse_attribute(p, member->key));
     }
+}
+
+void check_dimension_numbers(Parser *p, Fields fields) {
+    static const Opcode OWNERS[] = {OP_GATHER, OP_SCATTER, OP_DOT_GENERAL};
+    const char *next = p->l->at;
+    for (int i = 0; i < fields.count; i++) {
+        seek(p->l, fields.items[i].value);
+        if (!accept(p->l, "#"))
+            continue;
+        Span mnemonic = peek_word(p->l);
+        seek(p->l, fields.items[i].value);
+        if (span_is(mnemonic, "stablehlo.conv"))
+            decode_convolution(p, &(Draft){0});
+        for (int j = 0; j < COUNT_OF(OWNERS); j++)
+            if (span_is(mnemonic, struct_spelling(OWNERS[j])->mnemonic))
+                decode_struct(p, &(Draft){0}, struct_spelling(OWNERS[j]));
+    }
+    seek(p->l, next);
 }
 
 void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key) {
@@ -269,7 +285,7 @@ static void decode_irregular(Parser *p, Draft *d) {
         break;
     case OP_CONVOLUTION:
     case OP_DYNAMIC_CONV:
-        if (!draft_has(d, ATTR_INPUT_LAYOUT))
+        if (!draft_has(d, ATTR_INPUT_LAYOUT) && enter_required(p, d->fields, "dimension_numbers"))
             decode_convolution(p, d);
         break;
     default: break;
@@ -279,7 +295,8 @@ static void decode_irregular(Parser *p, Draft *d) {
 void decode_attributes(Parser *p, Draft *d) {
     const AttributeKey *keys = opcode_info(d->opcode)->attributes;
     const StructSpelling *spelling = struct_spelling(d->opcode);
-    if (spelling && !draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS)) // a pretty dot has given them
+    bool is_given = draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS); // by a pretty dot
+    if (spelling && !is_given && enter_required(p, d->fields, spelling->name))
         decode_struct(p, d, spelling);
     for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
         if (!is_struct_member(d->opcode, keys[i]))

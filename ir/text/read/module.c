@@ -72,6 +72,31 @@ static void parse_results(Parser *p, Header *h) {
     }
 }
 
+// A result's type that has just been refused is better refused at the op that makes it. Reads the
+// body, and keeps the first failure unless the body has one.
+static void blame_body(Parser *p, Header *h, const char *results) {
+    Lexer *l = p->l;
+    Error *error = l->error;
+    l->error = NULL;
+    seek(l, results);
+    skip_until(l, "{");
+    const char *body = l->at;
+    skip_group(l, "{");
+    if (!l->error && !peek(l, "{")) // else those were the function's attributes
+        seek(l, body);
+    if (l->error) {
+        error_free(l->error);
+        l->error = NULL;
+    } else {
+        parse_region(p, &h->arguments);
+    }
+    if (l->error)
+        error_free(error);
+    else
+        l->error = error;
+    l->at = l->end;
+}
+
 // function ::= `func.func` visibility? symbol `(` (argument (`,` argument)*)? `)` (`->` results)?
 //              (`attributes` dictionary)? region
 // A private function may be only declared: then it has no region, and needs no argument names.
@@ -85,8 +110,12 @@ static void parse_pretty_function(Parser *p, Header *h) {
         skip_until(l, "");
     for (int i = 0; next_item(l, i, ")"); i++)
         LIST_PUSH(p->scratch, &h->arguments, parse_argument(p));
-    if (accept(l, "->"))
+    if (accept(l, "->")) {
+        const char *results = l->at;
         parse_results(p, h);
+        if (l->error && !h->function->is_private)
+            blame_body(p, h, results);
+    }
     if (accept(l, "attributes"))
         parse_optional_dictionary(p, &(Fields){0});
     if (!h->function->is_private || (!has_only_types && peek(l, "{")))
@@ -186,6 +215,7 @@ static void parse_module(Reader *r, bool is_generic) {
         lex_symbol(p->l, p->scratch);
     if (accept(p->l, "attributes"))
         parse_optional_dictionary(p, &ignored);
+    check_dimension_numbers(p, ignored);
     parse_body(r);
 }
 

@@ -285,8 +285,8 @@ static void parse_top_k(Parser *p, Draft *d) {
 static const Region *applied_region(Parser *p, const Draft *d, Draft *applied) {
     const OpInfo *info = opcode_info(applied->opcode);
     if (applied->role != ROLE_OP || info->class != CLASS_ELEMENTWISE || info->operands != 2 ||
-        d->operand_types.count != 2) {
-        fail_at(p->l, applied->where, "`applies` needs one input and a binary elementwise op");
+        !(info->flags & OP_COMMUTATIVE) || d->operand_types.count != 2) {
+        fail_at(p->l, applied->where, "`applies` needs one input and a commutative elementwise op");
         return NULL;
     }
     Type element = type_rank0(d->operand_types.items[0].element);

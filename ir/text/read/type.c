@@ -10,10 +10,11 @@ static bool starts_with(Span span, const char *prefix) {
     return strncmp(span.chars, prefix, strlen(prefix)) == 0;
 }
 
-// Whether MLIR has a type of this name, such as memref, f80 or si3.
+// Whether MLIR has a type of this name, such as memref, f80 or si8. An integer of another width,
+// such as i10, is not StableHLO at all.
 static bool is_builtin(Span name) {
     static const char *const WORDS[] = {"memref", "vector", "none", "tensor", "tuple"};
-    static const char *const NUMBERS[] = {"i", "si", "ui", "f", "tf"};
+    static const char *const NUMBERS[] = {"si", "f", "tf"};
     for (int i = 0; i < COUNT_OF(WORDS); i++)
         if (span_is(name, WORDS[i]))
             return true;
@@ -71,6 +72,20 @@ static int64_t parse_dimension(Lexer *l) {
     return size;
 }
 
+// A sparse encoding only says how the elements might be stored, and yoke stores them densely.
+static bool skip_sparse_encoding(Parser *p) {
+    Lexer *l = p->l;
+    const char *where = l->at;
+    bool is_alias = enter_alias(p);
+    bool is_sparse = accept(l, "#sparse_tensor.encoding");
+    if (is_sparse && !is_alias) {
+        skip_group(l, "<");
+        return true;
+    }
+    seek(l, where);
+    return is_sparse && lex_name(l, '#', "an alias").length;
+}
+
 // encoding ::= `#stablehlo.bounds` `<` bounds `>`
 //            | `#stablehlo.type_extensions` `<` `bounds` `=` `[` bounds `]` `>`
 static void parse_encoding(Parser *p, Type type) {
@@ -115,7 +130,7 @@ static Type parse_tensor(Parser *p) {
     }
     Type type = type_tensor(p->arena, parse_element(p), is_unranked ? UNKNOWN_RANK : dims.count,
                             dims.items);
-    if (accept(l, ","))
+    if (accept(l, ",") && !skip_sparse_encoding(p))
         parse_encoding(p, type);
     expect(l, ">");
     return type;
