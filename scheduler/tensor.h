@@ -10,8 +10,8 @@ typedef struct Tensor Tensor;
 
 // The type is static, and is copied. The device must outlive the tensor.
 
-// Allocates on `device`. The caller fills `*memory`, which is NULL for an empty tensor, before the
-// tensor is used.
+// Allocates on `device`, or on the heap if that is NULL. The caller fills `*memory`, which is NULL
+// for an empty tensor, before the tensor is used.
 MUST_USE Error *tensor_new(Device *device, Type type, Tensor **tensor, Memory **memory);
 // Host memory that stays the caller's. It may change between runs, so copies of it are refreshed.
 Tensor *tensor_borrow(Type type, const void *data);
