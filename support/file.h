@@ -1,0 +1,28 @@
+// Reading a file whole, and writing one so that it appears complete or not at all.
+#ifndef YOKE_SUPPORT_FILE_H
+#define YOKE_SUPPORT_FILE_H
+
+#include "support/error.h"
+
+typedef struct {
+    const char *bytes; // not NUL-terminated
+    size_t size;
+    bool is_mapped;
+} FileContents;
+
+// Maps a regular file, and reads anything else to its end. Errors start with the path or `name`.
+MUST_USE Error *file_read(const char *path, FileContents *contents);
+MUST_USE Error *file_read_descriptor(int descriptor, const char *name, FileContents *contents);
+void file_release(FileContents *contents);
+
+// Bytes go to a temporary file, which takes the place of `path` only when it is committed. A device
+// or a pipe is written directly.
+typedef struct Draft Draft;
+
+MUST_USE Error *draft_new(const char *path, Draft **draft);
+MUST_USE Error *draft_write(Draft *draft, const void *bytes, size_t count);
+MUST_USE Error *draft_commit(Draft *draft);
+// Removes what was not committed. Accepts NULL.
+void draft_free(Draft *draft);
+
+#endif
