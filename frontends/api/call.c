@@ -1,0 +1,132 @@
+// What is done with a program for given inputs: running it, compiling it ahead, showing its plan.
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/reference/reference.h"
+#include "frontends/api/program.h"
+#include "frontends/api/tensor.h"
+#include "frontends/api/types.h"
+
+// A call with no more inputs and results than this keeps its arrays on the stack.
+enum { FEW_TENSORS = 16 };
+
+static Error *interpret(Arena *arena, const yoke_program *program, Tensor *const *inputs,
+                        Tensor **results) {
+    const Signature *signature = &program->signature;
+    const Literal **given = ARENA_ARRAY(arena, const Literal *, signature->inputs.count);
+    const Literal **got = ARENA_ARRAY(arena, const Literal *, signature->results.count);
+    for (int i = 0; i < signature->inputs.count; i++) {
+        Literal *view = ARENA_NEW(arena, Literal);
+        TRY(tensor_as_literal(inputs[i], view));
+        given[i] = view;
+    }
+    TRY(reference_run(arena, program->module, program->entry, given, got));
+    for (int i = 0; i < signature->results.count; i++) {
+        Type type = type_as_port(got[i]->type);
+        Memory *memory;
+        Error *error = tensor_new(NULL, type, &results[i], &memory);
+        if (error) {
+            while (i-- > 0)
+                tensor_free(results[i]);
+            return error;
+        }
+        if (memory)
+            memcpy(memory, got[i]->data, (size_t)type_bytes(type));
+    }
+    return NULL;
+}
+
+static Error *run_tensors(yoke_program *program, const Type *types, Tensor *const *inputs,
+                          Tensor **results) {
+    if (program->variants)
+        return variants_run(program->variants, types, inputs, results);
+    Arena *arena = arena_new();
+    Error *error = interpret(arena, program, inputs, results);
+    arena_free(arena);
+    return error;
+}
+
+// `types` has room for the inputs, and `tensors` for the inputs and then the results.
+static Error *run_handles(yoke_program *program, yoke_tensor *const *inputs, yoke_tensor **results,
+                          Type *types, Tensor **tensors) {
+    const Signature *signature = &program->signature;
+    for (int i = 0; i < signature->inputs.count; i++) {
+        if (!inputs[i] || inputs[i]->context != program->context)
+            return error_new(ERROR_INVALID, "input %d is not a tensor of the program's context", i);
+        tensors[i] = inputs[i]->tensor;
+        types[i] = tensor_type(tensors[i]);
+        TRY(signature_check_input(signature, i, types[i]));
+    }
+    Tensor **made = tensors + signature->inputs.count;
+    TRY(run_tensors(program, types, tensors, made));
+    for (int i = 0; i < signature->results.count; i++)
+        results[i] = tensor_handle(program->context, made[i]);
+    return NULL;
+}
+
+static Error *run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
+                  yoke_tensor **results, int result_count) {
+    const Signature *signature = &program->signature;
+    TRY(signature_check_count(signature, input_count));
+    if (result_count != signature->results.count)
+        return error_new(ERROR_INVALID, "the count of results must be %d for @%s, not %d",
+                         signature->results.count, signature->function, result_count);
+    if (input_count + result_count <= FEW_TENSORS) {
+        Type types[FEW_TENSORS];
+        Tensor *tensors[FEW_TENSORS];
+        return run_handles(program, inputs, results, types, tensors);
+    }
+    Arena *arena = arena_new();
+    Error *error = run_handles(program, inputs, results, ARENA_ARRAY(arena, Type, input_count),
+                               ARENA_ARRAY(arena, Tensor *, input_count + result_count));
+    arena_free(arena);
+    return error;
+}
+
+yoke_error *yoke_program_run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
+                             yoke_tensor **results, int result_count) {
+    Error *error = run(program, inputs, input_count, results, result_count);
+    for (int i = 0; error && i < result_count; i++)
+        results[i] = NULL;
+    return error;
+}
+
+// `*types` is the caller's to free, also after a failure.
+static Error *import_inputs(const yoke_program *program, const yoke_type *inputs, int count,
+                            Type **types) {
+    *types = NULL;
+    TRY(signature_check_count(&program->signature, count));
+    *types = must_allocate((size_t)count * sizeof **types);
+    for (int i = 0; i < count; i++) {
+        TRY(error_context(type_import(inputs[i], &(*types)[i]), "input %d", i));
+        TRY(signature_check_input(&program->signature, i, (*types)[i]));
+    }
+    return NULL;
+}
+
+yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs, int input_count) {
+    Type *types;
+    Error *error = import_inputs(program, inputs, input_count, &types);
+    if (!error && program->variants)
+        error = variants_compile(program->variants, types);
+    free(types);
+    return error;
+}
+
+yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs, int input_count,
+                              yoke_format format, char **text) {
+    static const PlanFormat FORMATS[] = {
+        [YOKE_TEXT] = PLAN_TABLE, [YOKE_JSON] = PLAN_JSON, [YOKE_DOT] = PLAN_DOT};
+    *text = NULL;
+    if ((unsigned)format >= COUNT_OF(FORMATS))
+        return error_new(ERROR_INVALID, "%d is not a format", (int)format);
+    if (!program->variants)
+        return error_new(ERROR_UNSUPPORTED, "the reference device interprets, and has no plan");
+    Type *types;
+    Text out = {0};
+    Error *error = import_inputs(program, inputs, input_count, &types);
+    if (!error && !(error = variants_print_plan(program->variants, types, FORMATS[format], &out)))
+        *text = text_take(&out);
+    free(types);
+    return error;
+}

@@ -1,0 +1,94 @@
+#include "frontends/api/check/trial.h"
+
+#include <string.h>
+
+#include "backends/reference/reference.h"
+#include "frontends/api/signature.h"
+#include "frontends/api/tensor.h"
+#include "ir/sample.h"
+#include "passes/pipeline.h"
+
+static Type some_static_type(Arena *arena, Type type) {
+    enum { SOME_SIZE = 7, SOME_RANK = 2 };
+    Dims dims = {0};
+    for (int d = 0; d < (type.rank == UNKNOWN_RANK ? SOME_RANK : type.rank); d++)
+        dims_push(&dims, type.rank == UNKNOWN_RANK || type.dims[d] == UNKNOWN_DIM ? SOME_SIZE
+                                                                                  : type.dims[d]);
+    return type_tensor(arena, type.element, dims.count, dims.items);
+}
+
+Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs) {
+    *inputs = (LiteralList){0};
+    PortList ports = signature_of(arena, function).inputs;
+    Random random = {0};
+    for (int i = 0; i < ports.count; i++) {
+        const Literal *sample;
+        Type type = some_static_type(arena, ports.items[i].type);
+        TRY(sample_literal(arena, &random, type, SAMPLE_ORDINARY, &sample));
+        LIST_PUSH(arena, inputs, sample);
+    }
+    return NULL;
+}
+
+Error *specialize_for(Arena *arena, const Function *prepared, LiteralList inputs,
+                      const Function **specialized) {
+    Type *types = ARENA_ARRAY(arena, Type, inputs.count);
+    for (int i = 0; i < inputs.count; i++)
+        types[i] = type_as_port(inputs.items[i]->type);
+    return specialize_function(arena, prepared, types, specialized);
+}
+
+Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,
+                     LiteralList inputs, LiteralList *results) {
+    results->count = signature_of(arena, function).results.count;
+    results->items = ARENA_ARRAY(arena, const Literal *, results->count);
+    return reference_run(arena, module, function, inputs.items, results->items);
+}
+
+static Error *run_plan(const Plan *plan, Tensor *const *inputs, Tensor **results) {
+    Executor *executor;
+    TRY(executor_new(plan, &executor));
+    Error *error = executor_run(executor, inputs, results);
+    executor_free(executor);
+    return error;
+}
+
+static Error *keep_tensor(Arena *arena, Tensor *tensor, LiteralList *kept) {
+    Literal view, *copy;
+    TRY(tensor_as_literal(tensor, &view));
+    TRY(literal_new(arena, type_tensor(arena, view.type.element, view.type.rank, view.type.dims),
+                    &copy));
+    memcpy(copy->data, view.data, (size_t)type_bytes(view.type));
+    LIST_PUSH(arena, kept, copy);
+    return NULL;
+}
+
+Error *run_on_devices(Arena *arena, const PlanOptions *options, const Function *function,
+                      LiteralList inputs, LiteralList *results) {
+    *results = (LiteralList){0};
+    const Plan *plan;
+    TRY(plan_function(arena, function, options, &plan));
+    Tensor **given = ARENA_ARRAY(arena, Tensor *, inputs.count);
+    Tensor **got = ARENA_ARRAY(arena, Tensor *, function->body->result_count);
+    for (int i = 0; i < inputs.count; i++)
+        given[i] = tensor_borrow(type_as_port(inputs.items[i]->type), inputs.items[i]->data);
+    Error *error = run_plan(plan, given, got);
+    for (int i = 0, count = error ? 0 : function->body->result_count; i < count; i++) {
+        if (!error)
+            error = keep_tensor(arena, got[i], results);
+        tensor_free(got[i]);
+    }
+    for (int i = 0; i < inputs.count; i++)
+        tensor_free(given[i]);
+    return error;
+}
+
+Error *match_types(Arena *arena, const Literal **got, const Literal *wanted) {
+    if (!type_equal(type_as_port((*got)->type), type_as_port(wanted->type)))
+        return error_new(ERROR_INVALID, "got a %s, wanted a %s", type_string(arena, (*got)->type),
+                         type_string(arena, wanted->type));
+    Literal *retyped = ARENA_COPY(arena, Literal, *got, 1);
+    retyped->type = wanted->type;
+    *got = retyped;
+    return NULL;
+}

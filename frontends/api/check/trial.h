@@ -1,0 +1,42 @@
+// The two ways to try a function on some devices.
+#ifndef YOKE_FRONTENDS_API_CHECK_TRIAL_H
+#define YOKE_FRONTENDS_API_CHECK_TRIAL_H
+
+#include "frontends/api/check/exceptions.h"
+
+typedef struct {
+    Arena *arena;
+    PlanOptions options; // has no devices for the reference
+    const Module *module;
+    bool keeps_constants;
+
+    // Of the expectations that were not met: the first, explained, and the worst by each measure.
+    int miss_count;
+    const char *first_miss;
+    double errors[MEASURE_COUNT];
+} Trial;
+
+// Runs a function without calls, and notes the expectations that it misses.
+MUST_USE Error *try_expectations(Trial *trial, const Function *inlined);
+// Compares the rewrites, and then the devices, with the oracle. A difference is an error.
+MUST_USE Error *try_against_oracle(const Trial *trial, const Function *function);
+
+// What those two share.
+
+typedef LIST(const Literal *) LiteralList;
+
+// The same on every run. Unknown sizes are given a small one.
+MUST_USE Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs);
+MUST_USE Error *specialize_for(Arena *arena, const Function *prepared, LiteralList inputs,
+                               const Function **specialized);
+
+// Inputs are dense. The devices take a specialised function.
+MUST_USE Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,
+                              LiteralList inputs, LiteralList *results);
+MUST_USE Error *run_on_devices(Arena *arena, const PlanOptions *options, const Function *function,
+                               LiteralList inputs, LiteralList *results);
+
+// Gives `*got` the wanted type, if that differs only as `index` does from i64.
+MUST_USE Error *match_types(Arena *arena, const Literal **got, const Literal *wanted);
+
+#endif

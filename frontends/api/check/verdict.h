@@ -1,0 +1,15 @@
+#ifndef YOKE_FRONTENDS_API_CHECK_VERDICT_H
+#define YOKE_FRONTENDS_API_CHECK_VERDICT_H
+
+#include "frontends/api/check/exceptions.h"
+
+typedef struct {
+    const yoke_context *context;
+    Settings settings;
+    ExceptionList exceptions;
+} Judge;
+
+// Runs one case, and explains any outcome but a pass.
+yoke_outcome judge_case(const Judge *judge, const Case *c, Text *explanation);
+
+#endif

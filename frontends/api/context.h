@@ -1,0 +1,30 @@
+#ifndef YOKE_FRONTENDS_API_CONTEXT_H
+#define YOKE_FRONTENDS_API_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "frontends/api/options.h"
+#include "scheduler/select.h"
+
+// The host comes first. Ends with NULL.
+extern const Backend *const BACKENDS[];
+
+struct yoke_context {
+    atomic_long references; // the caller's, and one for each program and tensor
+    Arena *arena;
+    Settings settings;
+    DeviceSet devices; // none under --device=reference
+    Device *host;      // NULL if it was not chosen
+};
+
+// The settings' strings must outlive the context.
+MUST_USE Error *context_open(const Settings *settings, yoke_context **context);
+yoke_context *context_retain(yoke_context *context);
+
+static inline bool context_is_reference(const yoke_context *context) {
+    return context->devices.count == 0;
+}
+
+PlanOptions context_plan_options(const yoke_context *context, const Settings *settings);
+
+#endif

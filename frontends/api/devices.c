@@ -1,0 +1,96 @@
+// The list of this machine's devices.
+#include <inttypes.h>
+
+#include "frontends/api/context.h"
+
+static const char *const KIND_NAMES[] = {
+    [DEVICE_CPU] = "cpu", [DEVICE_GPU] = "gpu", [DEVICE_ACCELERATOR] = "accelerator"};
+
+typedef struct {
+    const char *backend, *reason;
+} Absence;
+
+typedef struct {
+    DeviceInfoList devices;
+    LIST(Absence) absences;
+} Inventory;
+
+static Inventory take_inventory(Arena *arena, const DeviceOptions *options) {
+    Inventory all = {0};
+    for (const Backend *const *backend = BACKENDS; *backend; backend++) {
+        DeviceInfoList own = {0};
+        Error *error = (*backend)->list(arena, options, &own);
+        for (int i = 0; i < own.count; i++)
+            LIST_PUSH(arena, &all.devices, own.items[i]);
+        if (error)
+            LIST_PUSH(arena, &all.absences,
+                      (Absence){(*backend)->name, arena_printf(arena, "%s", error->message)});
+        error_free(error);
+    }
+    return all;
+}
+
+static const char *loops_name(const DeviceInfo *device) {
+    return device->target.loops == LOOPS_GRID ? "grid" : "simd";
+}
+
+static void print_table(Text *text, const Inventory *all) {
+    for (int i = 0; i < all->devices.count; i++) {
+        const DeviceInfo *device = &all->devices.items[i];
+        text_printf(text, "%-10s %s\n%-10s ", device->name, device->description, "");
+        if (device->problem[0])
+            text_printf(text, "unusable: %s\n", device->problem);
+        else
+            text_printf(text, "%s, %d cores, %" PRId64 " MiB, %s loops, %s\n",
+                        KIND_NAMES[device->kind], device->target.cores, device->memory_bytes >> 20,
+                        loops_name(device), device->target.has_f64 ? "f64" : "no f64");
+    }
+    for (int i = 0; i < all->absences.count; i++)
+        text_printf(text, "%-10s none: %s\n", all->absences.items[i].backend,
+                    all->absences.items[i].reason);
+}
+
+static void print_json_device(Text *text, const DeviceInfo *device) {
+    text_printf(text, "{\"name\": \"%s\", \"description\": ", device->name);
+    text_append_json(text, device->description);
+    text_printf(text,
+                ", \"kind\": \"%s\", \"cores\": %d, \"memory_bytes\": %" PRId64
+                ", \"max_allocation_bytes\": %" PRId64 ", \"loops\": \"%s\", \"f64\": %s"
+                ", \"problem\": ",
+                KIND_NAMES[device->kind], device->target.cores, device->memory_bytes,
+                device->max_allocation_bytes, loops_name(device),
+                device->target.has_f64 ? "true" : "false");
+    text_append_json(text, device->problem);
+    text_append(text, "}");
+}
+
+static void print_json(Text *text, const Inventory *all) {
+    text_append(text, "{\"devices\": [");
+    for (int i = 0; i < all->devices.count; i++) {
+        text_append(text, i ? ",\n  " : "\n  ");
+        print_json_device(text, &all->devices.items[i]);
+    }
+    text_append(text, "],\n \"missing\": {");
+    for (int i = 0; i < all->absences.count; i++) {
+        text_printf(text, "%s\"%s\": ", i ? ", " : "", all->absences.items[i].backend);
+        text_append_json(text, all->absences.items[i].reason);
+    }
+    text_append(text, "}}\n");
+}
+
+yoke_error *yoke_list_devices(const yoke_options *options, yoke_format format, char **text) {
+    *text = NULL;
+    if (format != YOKE_TEXT && format != YOKE_JSON)
+        return error_new(ERROR_INVALID, "devices are listed as text or as JSON");
+    Arena *arena = arena_new();
+    Settings settings;
+    Error *error = settings_from(arena, options, NULL, &settings);
+    if (!error) {
+        Inventory all = take_inventory(arena, &settings.device_options);
+        Text out = {0};
+        (format == YOKE_JSON ? print_json : print_table)(&out, &all);
+        *text = text_take(&out);
+    }
+    arena_free(arena);
+    return error;
+}

@@ -1,0 +1,159 @@
+// The one table of options, which also gives the command's flags and the environment variables.
+#include "frontends/api/options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20 };
+
+static Error *expected(const char *what) {
+    return error_new(ERROR_INVALID, "expected %s", what);
+}
+
+// Reads decimal digits that are followed by `end`.
+static bool read_number(const char *text, char end, uint64_t limit, uint64_t *number) {
+    char *after;
+    errno = 0;
+    *number = strtoull(text, &after, 10);
+    return *text >= '0' && *text <= '9' && *after == end && !errno && *number <= limit;
+}
+
+static Error *read_device(const char *value, Settings *settings) {
+    settings->device = value;
+    return *value ? NULL : expected("a device, such as cpu");
+}
+
+static Error *read_placement(const char *value, Settings *settings) {
+    static const char RANDOM[] = "random:";
+    settings->placement = strcmp(value, "affinity") == 0 ? PLACEMENT_AFFINITY : PLACEMENT_RANDOM;
+    if (settings->placement == PLACEMENT_AFFINITY ||
+        (strncmp(value, RANDOM, strlen(RANDOM)) == 0 &&
+         read_number(value + strlen(RANDOM), '\0', UINT64_MAX, &settings->seed)))
+        return NULL;
+    return expected("affinity or random:SEED");
+}
+
+static Error *read_clustering(const char *value, Settings *settings) {
+    return tiers_parse(value, &settings->tiers);
+}
+
+static Error *read_loops(const char *value, Settings *settings) {
+    bool is_grid = strcmp(value, "grid") == 0, is_simd = strcmp(value, "simd") == 0;
+    settings->device_options.forces_loops = is_grid || is_simd;
+    settings->device_options.loops = is_grid ? LOOPS_GRID : LOOPS_SIMD;
+    return is_grid || is_simd || strcmp(value, "auto") == 0 ? NULL : expected("auto, grid or simd");
+}
+
+static Error *read_threads(const char *value, Settings *settings) {
+    uint64_t threads;
+    if (!read_number(value, '\0', MAX_THREADS, &threads))
+        return error_new(ERROR_INVALID, "expected a count of at most %d", MAX_THREADS);
+    settings->device_options.threads = (int)threads;
+    return NULL;
+}
+
+static Error *read_entry(const char *value, Settings *settings) {
+    settings->entry = value + (*value == '@');
+    return NULL;
+}
+
+static Error *read_passes(const char *value, Settings *settings) {
+    settings->passes = value;
+    return NULL;
+}
+
+static Error *read_exceptions_path(const char *value, Settings *settings) {
+    settings->exceptions = value;
+    return NULL;
+}
+
+static Error *read_shard(const char *value, Settings *settings) {
+    uint64_t shard, count;
+    if (!read_number(value, '/', MAX_SHARDS, &shard) ||
+        !read_number(strchr(value, '/') + 1, '\0', MAX_SHARDS, &count) || !shard || shard > count)
+        return expected("I/N, with I from 1 to N");
+    settings->shard = (int)shard - 1;
+    settings->shard_count = (int)count;
+    return NULL;
+}
+
+static const Settings DEFAULTS = {
+    .device = "auto", .placement = PLACEMENT_AFFINITY, .tiers = TIERS_ALL, .shard_count = 1};
+
+static const struct {
+    yoke_option_info info;
+    Error *(*read)(const char *value, Settings *settings);
+} OPTIONS[] = {
+    {{"device", "YOKE_DEVICE", "LIST",
+      "auto (default), reference, or a list of cpu, opencl, opencl:N and opencl:NAME"},
+     read_device},
+    {{"placement", "YOKE_PLACEMENT", "RULE",
+      "how work is shared among devices: affinity (default) or random:SEED"},
+     read_placement},
+    {{"clustering", "YOKE_CLUSTERING", "TIERS",
+      "the ops that may fuse: all (default), none, or a list of cwise, transpose, metadata, "
+      "reductions and gather_scatter"},
+     read_clustering},
+    {{"opencl-loops", "YOKE_OPENCL_LOOPS", "SHAPE",
+      "the loop shapes of OpenCL kernels: auto (default), grid or simd"},
+     read_loops},
+    {{"threads", "YOKE_THREADS", "N", "CPU threads; 0 (default) for all that the process may use"},
+     read_threads},
+    {{"entry", "YOKE_ENTRY", "NAME",
+      "the function to run; by default main, or else the only public one"},
+     read_entry},
+    {{"passes", "YOKE_PASSES", "NAME,...", "the passes to run in place of the shared rewrites"},
+     read_passes},
+    {{"exceptions", "YOKE_EXCEPTIONS", "FILE", "a list of cases that may miss by rounding alone"},
+     read_exceptions_path},
+    {{"shard", "YOKE_SHARD", "I/N", "check only every Nth case, starting at the Ith"}, read_shard},
+};
+
+struct yoke_options {
+    Arena *arena;
+    const char *values[COUNT_OF(OPTIONS)]; // NULL where unset
+};
+
+const yoke_option_info *yoke_option_at(int index) {
+    return index >= 0 && index < COUNT_OF(OPTIONS) ? &OPTIONS[index].info : NULL;
+}
+
+yoke_options *yoke_options_new(void) {
+    Arena *arena = arena_new();
+    yoke_options *options = ARENA_NEW(arena, yoke_options);
+    options->arena = arena;
+    return options;
+}
+
+void yoke_options_free(yoke_options *options) {
+    if (options)
+        arena_free(options->arena);
+}
+
+yoke_error *yoke_options_set(yoke_options *options, const char *name, const char *value) {
+    for (int i = 0; i < COUNT_OF(OPTIONS); i++) {
+        if (strcmp(OPTIONS[i].info.name, name) != 0)
+            continue;
+        if (value)
+            TRY(error_context(OPTIONS[i].read(value, &(Settings){0}), "%s=%s", name, value));
+        options->values[i] = value ? arena_string(options->arena, value, strlen(value)) : NULL;
+        return NULL;
+    }
+    return error_new(ERROR_INVALID, "there is no option '%s'", name);
+}
+
+Error *settings_from(Arena *arena, const yoke_options *options, const Settings *inherited,
+                     Settings *settings) {
+    *settings = inherited ? *inherited : DEFAULTS;
+    for (int i = 0; i < COUNT_OF(OPTIONS); i++) {
+        const char *value = options ? options->values[i] : NULL;
+        const char *variable = OPTIONS[i].info.variable;
+        if (!value && (inherited || !(value = getenv(variable)) || !*value))
+            continue;
+        // Only the environment's can fail: the others were read when they were set.
+        Error *error = OPTIONS[i].read(arena_string(arena, value, strlen(value)), settings);
+        TRY(error_context(error, "%s=%s", variable, value));
+    }
+    return NULL;
+}

@@ -1,0 +1,23 @@
+// Options, once they have been read.
+#ifndef YOKE_FRONTENDS_API_OPTIONS_H
+#define YOKE_FRONTENDS_API_OPTIONS_H
+
+#include "scheduler/schedule.h"
+#include "yoke.h"
+
+typedef struct {
+    const char *device;
+    DeviceOptions device_options;
+    Placement placement;
+    uint64_t seed;
+    Tiers tiers;
+    const char *entry, *passes, *exceptions; // each may be NULL
+    int shard, shard_count;                  // the first is 0
+} Settings;
+
+// Takes what `options` leaves unset from `inherited`, or, if that is NULL, from the environment and
+// the defaults. New strings are copied into the arena.
+MUST_USE Error *settings_from(Arena *arena, const yoke_options *options, const Settings *inherited,
+                              Settings *settings);
+
+#endif

@@ -1,0 +1,103 @@
+// Loading a program, and describing it. call.c runs it.
+#include "frontends/api/program.h"
+
+#include <inttypes.h>
+
+#include "frontends/api/source.h"
+#include "frontends/api/types.h"
+#include "passes/pipeline.h"
+#include "support/file.h"
+
+static Error *build(yoke_program *program, const char *name, const void *source, size_t size,
+                    const yoke_options *options) {
+    Arena *arena = program->arena;
+    const yoke_context *context = program->context;
+    Settings settings;
+    TRY(settings_from(arena, options, &context->settings, &settings));
+    TRY(load_module(arena, source, size, (Location){name, 1, 1}, &program->module));
+    TRY(error_context(find_entry(program->module, settings.entry, &program->entry), "%s", name));
+    program->signature = signature_of(arena, program->entry);
+    if (context_is_reference(context))
+        return NULL;
+    const Function *prepared;
+    TRY(prepare_function(arena, program->module, program->entry, &prepared));
+    program->variants = variants_new(prepared, context_plan_options(context, &settings));
+    return NULL;
+}
+
+yoke_error *yoke_program_read(yoke_context *context, const char *name, const void *source,
+                              size_t size, const yoke_options *options, yoke_program **program) {
+    Arena *arena = arena_new();
+    yoke_program *made = ARENA_NEW(arena, yoke_program);
+    *made = (yoke_program){.context = context_retain(context), .arena = arena};
+    Error *error = build(made, name, source, size, options);
+    if (error)
+        yoke_program_free(made);
+    *program = error ? NULL : made;
+    return error;
+}
+
+yoke_error *yoke_program_load(yoke_context *context, const char *path, const yoke_options *options,
+                              yoke_program **program) {
+    *program = NULL;
+    FileContents file;
+    TRY(file_read(path, &file));
+    Error *error = yoke_program_read(context, path, file.bytes, file.size, options, program);
+    file_release(&file);
+    return error;
+}
+
+void yoke_program_free(yoke_program *program) {
+    if (!program)
+        return;
+    variants_free(program->variants);
+    yoke_context_free(program->context);
+    arena_free(program->arena);
+}
+
+static yoke_type port_type(PortList ports, int index) {
+    return index >= 0 && index < ports.count ? type_export(ports.items[index].type)
+                                             : (yoke_type){YOKE_NO_ELEMENT};
+}
+
+static const char *port_name(PortList ports, int index) {
+    return index >= 0 && index < ports.count ? ports.items[index].name : NULL;
+}
+
+int yoke_program_input_count(const yoke_program *program) {
+    return program->signature.inputs.count;
+}
+
+yoke_type yoke_program_input_type(const yoke_program *program, int index) {
+    return port_type(program->signature.inputs, index);
+}
+
+const char *yoke_program_input_name(const yoke_program *program, int index) {
+    return port_name(program->signature.inputs, index);
+}
+
+int yoke_program_result_count(const yoke_program *program) {
+    return program->signature.results.count;
+}
+
+yoke_type yoke_program_result_type(const yoke_program *program, int index) {
+    return port_type(program->signature.results, index);
+}
+
+const char *yoke_program_result_name(const yoke_program *program, int index) {
+    return port_name(program->signature.results, index);
+}
+
+yoke_error *yoke_program_stats(yoke_program *program, char **text) {
+    Stats stats = program->variants ? variants_stats(program->variants) : (Stats){0};
+    const DeviceSet *devices = &program->context->devices;
+    Text out = {0};
+    text_printf(&out, "{\"kernels_compiled\": %" PRId64 ", \"launches\": {",
+                stats.kernels_compiled);
+    for (int i = 0; i < devices->count; i++)
+        text_printf(&out, "%s\"%s\": %" PRId64, i ? ", " : "", devices->items[i]->info.name,
+                    stats.launches[i]);
+    text_printf(&out, "}, \"transfer_bytes\": %" PRId64 "}\n", stats.transfer_bytes);
+    *text = text_take(&out);
+    return NULL;
+}

@@ -1,0 +1,89 @@
+#include "frontends/api/signature.h"
+
+static const Function *only_public_function(const Module *module) {
+    const Function *found = NULL;
+    for (int i = 0; i < module->functions.count; i++) {
+        if (module->functions.items[i]->is_private && module->functions.count > 1)
+            continue;
+        if (found)
+            return NULL;
+        found = module->functions.items[i];
+    }
+    return found;
+}
+
+Error *find_entry(const Module *module, const char *name, const Function **entry) {
+    enum { SHOWN = 8 };
+    *entry = module_function(module, name ? name : "main");
+    if (*entry || (!name && (*entry = only_public_function(module))))
+        return NULL;
+    if (module->functions.count == 0)
+        return error_new(ERROR_INVALID, "there is no function to run");
+    Text names = {0};
+    for (int i = 0; i < module->functions.count && i < SHOWN; i++)
+        text_printf(&names, "%s@%s", i ? ", " : "", module->functions.items[i]->name);
+    Error *error = error_new(ERROR_INVALID, "there is no function @%s; choose the entry from %s%s",
+                             name ? name : "main", names.chars,
+                             module->functions.count > SHOWN ? ", ..." : "");
+    text_free(&names);
+    return error;
+}
+
+Type type_as_port(Type type) {
+    type.kind = TYPE_TENSOR;
+    return type.element == ELEMENT_INDEX ? type_with_element(type, ELEMENT_I64) : type;
+}
+
+static void add_ports(Arena *arena, PortList *ports, Type type, const char *name) {
+    for (int i = 0; i < type.member_count; i++)
+        add_ports(arena, ports, type.members[i],
+                  *name ? arena_printf(arena, "%s[%d]", name, i) : name);
+    if (type.kind != TYPE_TUPLE && type.kind != TYPE_TOKEN)
+        LIST_PUSH(arena, ports, (Port){name, type_as_port(type)});
+}
+
+static const char *name_at(const char *const *names, int index) {
+    return names && names[index] ? names[index] : "";
+}
+
+Signature signature_of(Arena *arena, const Function *function) {
+    Signature signature = {.function = function->name};
+    for (int i = 0; i < function->body->parameter_count; i++)
+        add_ports(arena, &signature.inputs, function->body->parameters[i]->type,
+                  name_at(function->parameter_names, i));
+    for (int i = 0; i < function->body->result_count; i++)
+        add_ports(arena, &signature.results, function->result_types[i],
+                  name_at(function->result_names, i));
+    return signature;
+}
+
+Error *signature_check_count(const Signature *signature, int input_count) {
+    int wanted = signature->inputs.count;
+    if (input_count == wanted)
+        return NULL;
+    return error_new(ERROR_INVALID, "@%s takes %d input%s, but got %d", signature->function, wanted,
+                     wanted == 1 ? "" : "s", input_count);
+}
+
+static bool shape_fits(Type given, Type wanted) {
+    if (wanted.rank != given.rank)
+        return wanted.rank == UNKNOWN_RANK;
+    for (int d = 0; d < wanted.rank; d++)
+        if (wanted.dims[d] != given.dims[d] && wanted.dims[d] != UNKNOWN_DIM)
+            return false;
+    return true;
+}
+
+Error *signature_check_input(const Signature *signature, int index, Type given) {
+    const Port *port = &signature->inputs.items[index];
+    bool element_fits = given.element == port->type.element;
+    if (element_fits && shape_fits(given, port->type))
+        return NULL;
+    Arena *arena = arena_new();
+    Error *error = error_new(ERROR_INVALID, "input %d%s has the wrong %s: @%s takes %s, but got %s",
+                             index, *port->name ? arena_printf(arena, " (%s)", port->name) : "",
+                             element_fits ? "shape" : "element type", signature->function,
+                             type_string(arena, port->type), type_string(arena, given));
+    arena_free(arena);
+    return error;
+}

@@ -1,0 +1,35 @@
+// From a program's source to a verified module, and back to text.
+#include "frontends/api/source.h"
+
+#include "frontends/api/options.h"
+#include "ir/graph/verify.h"
+#include "ir/text/text.h"
+#include "passes/pipeline.h"
+
+Error *load_module(Arena *arena, const void *source, size_t size, Location start,
+                   const Module **module) {
+    Error *error = read_module(arena, size ? source : "", size, start, module);
+    return error_context(error ? error : verify_module(*module), "%s", start.file);
+}
+
+static Error *optimize(Arena *arena, const char *name, const void *source, size_t size,
+                       const yoke_options *options, char **text) {
+    Settings settings;
+    const Module *module;
+    TRY(settings_from(arena, options, NULL, &settings));
+    TRY(load_module(arena, source, size, (Location){name, 1, 1}, &module));
+    TRY(run_passes(arena, module, settings.passes, &module));
+    Text out = {0};
+    print_module(&out, module);
+    *text = text_take(&out);
+    return NULL;
+}
+
+yoke_error *yoke_optimize(const char *name, const void *source, size_t size,
+                          const yoke_options *options, char **text) {
+    *text = NULL;
+    Arena *arena = arena_new();
+    Error *error = optimize(arena, name, source, size, options, text);
+    arena_free(arena);
+    return error;
+}

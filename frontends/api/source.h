@@ -1,0 +1,10 @@
+#ifndef YOKE_FRONTENDS_API_SOURCE_H
+#define YOKE_FRONTENDS_API_SOURCE_H
+
+#include "ir/graph/graph.h"
+
+// Reads and verifies a module. Every error names the file.
+MUST_USE Error *load_module(Arena *arena, const void *source, size_t size, Location start,
+                            const Module **module);
+
+#endif

@@ -1,0 +1,67 @@
+#include "frontends/api/tensor.h"
+
+#include <stdlib.h>
+
+#include "frontends/api/types.h"
+
+yoke_tensor *tensor_handle(yoke_context *context, Tensor *tensor) {
+    yoke_tensor *handle = must_reallocate(NULL, sizeof *handle);
+    *handle = (yoke_tensor){context_retain(context), tensor};
+    return handle;
+}
+
+// Stands for the elements of an empty tensor, so that callers never pass NULL to memcpy.
+static const max_align_t NO_ELEMENTS;
+
+Error *tensor_as_literal(Tensor *tensor, Literal *literal) {
+    const void *data;
+    TRY(tensor_data(tensor, &data));
+    *literal = (Literal){.type = tensor_type(tensor), .data = (void *)(data ? data : &NO_ELEMENTS)};
+    return NULL;
+}
+
+yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type, yoke_tensor **tensor,
+                            void **data) {
+    *tensor = NULL;
+    *data = NULL;
+    Type imported;
+    TRY(type_import(type, &imported));
+    Tensor *made;
+    Memory *memory;
+    TRY(tensor_new(context->host, imported, &made, &memory));
+    *tensor = tensor_handle(context, made);
+    *data = memory ? memory : (void *)&NO_ELEMENTS;
+    return NULL;
+}
+
+yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *data,
+                             yoke_tensor **tensor) {
+    *tensor = NULL;
+    Type imported;
+    TRY(type_import(type, &imported));
+    int alignment = element_bytes(element_part(imported.element));
+    if (type_bytes(imported) && (!data || (uintptr_t)data % (uintptr_t)alignment))
+        return error_new(ERROR_INVALID, "%s elements need an address that is aligned to %d bytes",
+                         element_name(imported.element), alignment);
+    *tensor = tensor_handle(context, tensor_borrow(imported, data));
+    return NULL;
+}
+
+void yoke_tensor_free(yoke_tensor *tensor) {
+    if (!tensor)
+        return;
+    tensor_free(tensor->tensor);
+    yoke_context_free(tensor->context);
+    free(tensor);
+}
+
+yoke_type yoke_tensor_type(const yoke_tensor *tensor) {
+    return type_export(tensor_type(tensor->tensor));
+}
+
+yoke_error *yoke_tensor_data(yoke_tensor *tensor, const void **data) {
+    Literal literal = {0};
+    Error *error = tensor_as_literal(tensor->tensor, &literal);
+    *data = literal.data;
+    return error;
+}

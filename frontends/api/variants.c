@@ -1,0 +1,199 @@
+#include "frontends/api/variants.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "passes/pipeline.h"
+
+typedef struct Variant {
+    struct Variant *next; // less recently used
+    atomic_int users;     // rises only under the lock of the Variants
+    Arena *arena;         // holds the variant and its types
+    Type *types;
+
+    pthread_mutex_t making; // held while the rest is being filled in
+    Arena *plan_arena;
+    const Plan *plan;
+    _Atomic(Executor *) executor;
+} Variant;
+
+struct Variants {
+    const Function *function;
+    PlanOptions options;
+    pthread_mutex_t lock; // guards the rest
+    Variant *first;
+    int count;
+    Stats dropped;
+};
+
+Variants *variants_new(const Function *prepared, PlanOptions options) {
+    Variants *variants = must_allocate(sizeof *variants);
+    *variants = (Variants){prepared, options, PTHREAD_MUTEX_INITIALIZER};
+    return variants;
+}
+
+static void add_stats(Stats *sum, const Variant *variant) {
+    const Executor *executor = variant->executor;
+    if (!executor)
+        return;
+    Stats stats = executor_stats(executor);
+    sum->kernels_compiled += stats.kernels_compiled;
+    sum->transfer_bytes += stats.transfer_bytes;
+    for (int i = 0; i < MAX_DEVICES; i++)
+        sum->launches[i] += stats.launches[i];
+}
+
+static void free_variant(Variant *variant) {
+    if (variant->executor)
+        executor_free(variant->executor);
+    pthread_mutex_destroy(&variant->making);
+    arena_free(variant->plan_arena);
+    arena_free(variant->arena);
+}
+
+void variants_free(Variants *variants) {
+    if (!variants)
+        return;
+    for (Variant *variant = variants->first, *next; variant; variant = next) {
+        next = variant->next;
+        free_variant(variant);
+    }
+    pthread_mutex_destroy(&variants->lock);
+    free(variants);
+}
+
+Stats variants_stats(Variants *variants) {
+    pthread_mutex_lock(&variants->lock);
+    Stats sum = variants->dropped;
+    for (const Variant *variant = variants->first; variant; variant = variant->next)
+        add_stats(&sum, variant);
+    pthread_mutex_unlock(&variants->lock);
+    return sum;
+}
+
+// Finding a variant
+
+static bool same_shapes(const Type *a, const Type *b, int count) {
+    for (int i = 0; i < count; i++)
+        if (!type_same_shape(a[i], b[i]))
+            return false;
+    return true;
+}
+
+static Variant *new_variant(const Type *types, int count) {
+    Arena *arena = arena_new();
+    Variant *variant = ARENA_NEW(arena, Variant);
+    *variant = (Variant){.arena = arena,
+                         .types = ARENA_ARRAY(arena, Type, count),
+                         .making = PTHREAD_MUTEX_INITIALIZER};
+    for (int i = 0; i < count; i++)
+        variant->types[i] = type_tensor(arena, types[i].element, types[i].rank, types[i].dims);
+    return variant;
+}
+
+// Takes the least recently used variant that no call is using out of the list, if there is one.
+static Variant *unlink_idle(Variants *variants) {
+    Variant **idle = NULL;
+    for (Variant **link = &variants->first; *link; link = &(*link)->next)
+        if ((*link)->users == 0)
+            idle = link;
+    if (!idle)
+        return NULL;
+    Variant *variant = *idle;
+    *idle = variant->next;
+    variants->count--;
+    add_stats(&variants->dropped, variant);
+    return variant;
+}
+
+static Variant *acquire(Variants *variants, const Type *types) {
+    int count = variants->function->body->parameter_count;
+    pthread_mutex_lock(&variants->lock);
+    Variant **link = &variants->first;
+    while (*link && !same_shapes((*link)->types, types, count))
+        link = &(*link)->next;
+    Variant *variant = *link;
+    if (variant) {
+        *link = variant->next;
+    } else {
+        variant = new_variant(types, count);
+        variants->count++;
+    }
+    variant->next = variants->first;
+    variants->first = variant;
+    variant->users++;
+    Variant *dropped = variants->count > MAX_VARIANTS ? unlink_idle(variants) : NULL;
+    pthread_mutex_unlock(&variants->lock);
+    if (dropped)
+        free_variant(dropped);
+    return variant;
+}
+
+static void release(Variant *variant) {
+    variant->users--;
+}
+
+// Making one. A failure is not remembered, since memory may be free by the next call.
+
+static Error *make_plan(const Variants *variants, Variant *variant) {
+    if (variant->plan)
+        return NULL;
+    Arena *arena = arena_new();
+    const Function *specialized;
+    const Plan *plan;
+    Error *error = specialize_function(arena, variants->function, variant->types, &specialized);
+    if (error || (error = plan_function(arena, specialized, &variants->options, &plan))) {
+        arena_free(arena);
+        return error;
+    }
+    variant->plan_arena = arena;
+    variant->plan = plan;
+    return NULL;
+}
+
+static Error *make_executor(const Variants *variants, Variant *variant) {
+    if (variant->executor)
+        return NULL;
+    TRY(make_plan(variants, variant));
+    Executor *executor;
+    TRY(executor_new(variant->plan, &executor));
+    variant->executor = executor;
+    return NULL;
+}
+
+static Error *make(const Variants *variants, Variant *variant,
+                   Error *(*step)(const Variants *, Variant *)) {
+    if (variant->executor)
+        return NULL;
+    pthread_mutex_lock(&variant->making);
+    Error *error = step(variants, variant);
+    pthread_mutex_unlock(&variant->making);
+    return error;
+}
+
+Error *variants_print_plan(Variants *variants, const Type *types, PlanFormat format, Text *text) {
+    Variant *variant = acquire(variants, types);
+    Error *error = make(variants, variant, make_plan);
+    if (!error)
+        plan_print(text, variant->plan, format);
+    release(variant);
+    return error;
+}
+
+Error *variants_compile(Variants *variants, const Type *types) {
+    Variant *variant = acquire(variants, types);
+    Error *error = make(variants, variant, make_executor);
+    release(variant);
+    return error;
+}
+
+Error *variants_run(Variants *variants, const Type *types, Tensor *const *inputs,
+                    Tensor **results) {
+    Variant *variant = acquire(variants, types);
+    Error *error = make(variants, variant, make_executor);
+    if (!error)
+        error = executor_run(variant->executor, inputs, results);
+    release(variant);
+    return error;
+}
