@@ -39,6 +39,26 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
 add_library(yoke_core STATIC ${core_sources})
 target_include_directories(yoke_core PUBLIC . include PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(yoke_core PUBLIC yoke_llvm ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
+set_source_files_properties(frontends/api/basics.c PROPERTIES
+                            COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
+
+# libyoke is the core with all but yoke.h hidden.
+add_library(yoke_shared SHARED $<TARGET_OBJECTS:yoke_core>)
+target_include_directories(yoke_shared PUBLIC include)
+target_link_libraries(yoke_shared PRIVATE $<TARGET_PROPERTY:yoke_core,LINK_LIBRARIES>)
+target_link_options(yoke_shared PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(yoke_shared PROPERTIES OUTPUT_NAME yoke VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The command links to libyoke as any user does, and has its own copy of the support that it needs.
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS frontends/command/*.c)
+add_executable(yoke ${command_sources} support/arena.c support/base.c support/error.c
+                    support/file.c support/text.c)
+target_include_directories(yoke PRIVATE .)
+target_link_libraries(yoke PRIVATE yoke_shared ZLIB::ZLIB)
+
+add_executable(run_from_c examples/run_from_c.c)
+target_link_libraries(run_from_c PRIVATE yoke_shared)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,0 +1,47 @@
+// The verb check: shows what the library reports of each case, and the totals.
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "frontends/command/command.h"
+
+typedef struct {
+    int counts[YOKE_SKIPPED + 1];
+    bool shows_progress;
+} Tally;
+
+static void erase_progress(const Tally *tally) {
+    if (tally->shows_progress)
+        (void)fputs("\r\033[K", stderr);
+}
+
+static void observe(void *user, const yoke_check_report *report) {
+    Tally *tally = user;
+    tally->counts[report->outcome]++;
+    erase_progress(tally);
+    if (report->outcome != YOKE_PASSED) {
+        printf("%s %s\n  %s\n", report->outcome == YOKE_FAILED ? "FAILED" : "SKIPPED", report->name,
+               report->explanation);
+        (void)fflush(stdout);
+    }
+    if (tally->shows_progress)
+        (void)fprintf(stderr, "%d of %d, %d failed", report->done, report->total,
+                      tally->counts[YOKE_FAILED]);
+}
+
+Error *verb_check(Job *job) {
+    for (int i = 0; i < job->words.count; i++)
+        if (strcmp(job->words.items[i], "-") == 0)
+            job->words.items[i] = "/dev/stdin";
+    TRY(yoke_context_new(job->options, &job->context));
+    Tally tally = {.shows_progress = isatty(STDERR_FILENO)};
+    TRY(yoke_check(job->context, job->words.items, job->words.count, NULL, observe, &tally));
+    erase_progress(&tally);
+    const int *counts = tally.counts;
+    printf("%d passed, %d failed, %d skipped\n", counts[YOKE_PASSED], counts[YOKE_FAILED],
+           counts[YOKE_SKIPPED]);
+    job->failed = counts[YOKE_FAILED] > 0;
+    if (counts[YOKE_PASSED] + counts[YOKE_FAILED] + counts[YOKE_SKIPPED] == 0)
+        return error_new(ERROR_INVALID, "there was no case to check");
+    return NULL;
+}

@@ -1,0 +1,60 @@
+// The yoke command. It is written on yoke.h, and takes only errors, text and files from support/.
+#ifndef YOKE_FRONTENDS_COMMAND_COMMAND_H
+#define YOKE_FRONTENDS_COMMAND_COMMAND_H
+
+#include "support/arena.h"
+#include "support/error.h"
+#include "support/file.h"
+#include "yoke.h"
+
+typedef struct Verb Verb;
+typedef LIST(yoke_tensor *) TensorList;
+
+// One use of the command. main frees whatever a verb leaves here.
+typedef struct {
+    Arena *arena;
+
+    // From the command line.
+    const Verb *verb;         // may be NULL if help or the version is wanted
+    LIST(const char *) words; // all but the verb and the flags
+    yoke_options *options;
+    const char *output, *stats, *json, *dot, *help, *version; // NULL if the flag was not given
+
+    FileContents source;
+    yoke_context *context;
+    yoke_program *program;
+    TensorList inputs, results;
+    Draft *output_draft, *stats_draft;
+    bool failed; // the verb has already said why
+} Job;
+
+struct Verb {
+    const char *name, *operands, *help;
+    int min_words, max_words;
+    const char *flags; // those that it alone or few others take, separated by spaces
+    Error *(*run)(Job *job);
+};
+
+// Ends with a NULL name.
+extern const Verb VERBS[];
+
+// arguments.c. An error here is one of usage.
+MUST_USE Error *read_arguments(Job *job, int argc, char **argv);
+void print_help(const Verb *verb);
+
+// load.c
+// These two take the first word for the program. `name` is what messages call it.
+MUST_USE Error *load_source(Job *job, const char **name);
+MUST_USE Error *load_program(Job *job);
+// From the words after it.
+MUST_USE Error *load_inputs(Job *job);
+
+// The verbs, in run.c, inspect.c and check.c.
+MUST_USE Error *verb_run(Job *job), *verb_bench(Job *job), *verb_plan(Job *job);
+MUST_USE Error *verb_opt(Job *job), *verb_info(Job *job), *verb_devices(Job *job);
+MUST_USE Error *verb_check(Job *job);
+
+// Prints a text that the library gave, and frees it.
+void print_text(char *text);
+
+#endif

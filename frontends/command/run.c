@@ -1,0 +1,150 @@
+// The verbs that take inputs: run, bench and plan.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "frontends/command/command.h"
+#include "frontends/command/numpy/npz.h"
+
+static double now_ms(void) {
+    struct timespec time;
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
+}
+
+// `program_ms` is the time that reading the program took, and may be NULL.
+static Error *load(Job *job, double *program_ms) {
+    TRY(yoke_context_new(job->options, &job->context));
+    double start = now_ms();
+    TRY(load_program(job));
+    if (program_ms)
+        *program_ms = now_ms() - start;
+    job->results.count = yoke_program_result_count(job->program);
+    job->results.items = ARENA_ARRAY(job->arena, yoke_tensor *, job->results.count);
+    return load_inputs(job);
+}
+
+static Error *call(Job *job) {
+    return yoke_program_run(job->program, job->inputs.items, job->inputs.count, job->results.items,
+                            job->results.count);
+}
+
+static const yoke_type *input_types(const Job *job) {
+    yoke_type *types = ARENA_ARRAY(job->arena, yoke_type, job->inputs.count);
+    for (int i = 0; i < job->inputs.count; i++)
+        types[i] = yoke_tensor_type(job->inputs.items[i]);
+    return types;
+}
+
+// run
+
+static Error *print_results(const Job *job) {
+    for (int i = 0; i < job->results.count; i++) {
+        char *text;
+        TRY(yoke_tensor_print(job->results.items[i], &text));
+        printf("result %d: ", i);
+        print_text(text);
+    }
+    return NULL;
+}
+
+static Error *draft_results(Job *job) {
+    const char *extension = strrchr(job->output, '.');
+    bool is_npy = extension && strcmp(extension, ".npy") == 0;
+    if (is_npy && job->results.count != 1)
+        return error_new(ERROR_INVALID, "%s: a .npy file holds one result, not %d; name a .npz",
+                         job->output, job->results.count);
+    TRY(draft_new(job->output, &job->output_draft));
+    return is_npy ? npy_write(job->output_draft, job->results.items[0])
+                  : npz_write(job->output_draft, job->results.items, job->results.count);
+}
+
+static Error *draft_stats(Job *job) {
+    TRY(draft_new(job->stats, &job->stats_draft));
+    char *text;
+    TRY(yoke_program_stats(job->program, &text));
+    Error *error = draft_write(job->stats_draft, text, strlen(text));
+    yoke_text_free(text);
+    return error;
+}
+
+Error *verb_run(Job *job) {
+    TRY(load(job, NULL));
+    TRY(call(job));
+    if (job->stats)
+        TRY(draft_stats(job));
+    TRY(job->output ? draft_results(job) : print_results(job));
+    // Neither file appears until both have been written.
+    if (job->stats)
+        TRY(draft_commit(job->stats_draft));
+    return job->output ? draft_commit(job->output_draft) : NULL;
+}
+
+// bench
+
+static const double WARM_UP_MS = 25, MEASURE_MS = 250;
+enum { MIN_RUNS = 3 };
+
+typedef LIST(double) Times;
+
+// A call's time includes giving its results back, since a caller pays for that too.
+static Error *time_calls(Job *job, int min_runs, double min_ms, Times *times) {
+    *times = (Times){0};
+    for (double total = 0; times->count < min_runs || total < min_ms;) {
+        double start = now_ms();
+        TRY(call(job));
+        for (int i = 0; i < job->results.count; i++) {
+            yoke_tensor_free(job->results.items[i]);
+            job->results.items[i] = NULL;
+        }
+        double elapsed = now_ms() - start;
+        LIST_PUSH(job->arena, times, elapsed);
+        total += elapsed;
+    }
+    return NULL;
+}
+
+static int compare_times(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(Times times) {
+    qsort(times.items, (size_t)times.count, sizeof *times.items, compare_times);
+    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+}
+
+Error *verb_bench(Job *job) {
+    double compile_ms;
+    TRY(load(job, &compile_ms));
+    double start = now_ms();
+    TRY(yoke_program_compile(job->program, input_types(job), job->inputs.count));
+    compile_ms += now_ms() - start;
+    Times times;
+    TRY(time_calls(job, 1, WARM_UP_MS, &times));
+    TRY(time_calls(job, MIN_RUNS, MEASURE_MS, &times));
+    printf(job->json ? "{\"compile_ms\": %.3f, \"run_ms\": %.6f, \"runs\": %d}\n"
+                     : "compile  %.1f ms\nrun      %.4g ms, the median of %d\n",
+           compile_ms, median(times), times.count);
+    return NULL;
+}
+
+// plan
+
+Error *verb_plan(Job *job) {
+    TRY(load(job, NULL));
+    const yoke_type *types = input_types(job);
+    int count = job->inputs.count;
+    if (job->words.count == 1) { // with no inputs, plan for the types that the program declares
+        count = yoke_program_input_count(job->program);
+        yoke_type *declared = ARENA_ARRAY(job->arena, yoke_type, count);
+        for (int i = 0; i < count; i++)
+            declared[i] = yoke_program_input_type(job->program, i);
+        types = declared;
+    }
+    char *text;
+    yoke_format format = job->json ? YOKE_JSON : job->dot ? YOKE_DOT : YOKE_TEXT;
+    TRY(yoke_program_plan(job->program, types, count, format, &text));
+    print_text(text);
+    return NULL;
+}
