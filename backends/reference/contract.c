@@ -199,27 +199,24 @@ Error *evaluate_ragged_dot(const Step *s) {
 // A label that an operand repeats walks along its diagonal.
 static void add_labelled_loop(Loops *loops, const Step *s, const char *config, char label) {
     int64_t size = 0, strides[2] = {0};
-    for (int operand = 0, d = 0; *config && *config != '-'; config++) {
+    for (int operand = 0, d = 0; *config != '-'; config++) {
         if (*config == label) {
             size = s->in[operand]->type.dims[d];
             strides[operand] += stride_of(s->in[operand], d);
         }
         operand += *config == ',';
-        d = *config == ',' ? 0 : d + (*config != ' ');
+        d = *config == ',' ? 0 : d + 1;
     }
     add_loop(loops, size, strides[0], strides[1]);
 }
 
 Error *evaluate_einsum(const Step *s) {
     const char *config = op_string(s->op, ATTR_EINSUM_CONFIG), *arrow = strstr(config, "->");
-    if (!arrow || strchr(config, '.'))
-        return error_new(ERROR_UNSUPPORTED, "an einsum needs an arrow, and may have no ellipsis");
     Contraction c = {0};
     for (const char *label = arrow + 2; *label; label++)
-        if (*label != ' ')
-            add_labelled_loop(&c.kept, s, config, *label);
+        add_labelled_loop(&c.kept, s, config, *label);
     for (const char *label = config; label < arrow; label++) {
-        if (strchr(" ,", *label) || strchr(config, *label) != label || strchr(arrow, *label))
+        if (*label == ',' || strchr(config, *label) != label || strchr(arrow, *label))
             continue;
         if (c.summed.sizes.count == MAX_RANK)
             return error_new(ERROR_UNSUPPORTED, "an einsum sums over too many labels");
@@ -243,8 +240,8 @@ Error *evaluate_convolution(const Step *s) {
     Window window = window_of(s->op, ATTR_LHS_DILATION, ATTR_RHS_DILATION);
     Ints reversal = op_ints(s->op, ATTR_WINDOW_REVERSAL);
     int64_t features = rhs->type.dims[kernel[1]], outputs = rhs->type.dims[kernel[0]];
-    int64_t per_feature_group = outputs / max_i64(op_int(s->op, ATTR_FEATURE_GROUP_COUNT), 1);
-    int64_t per_batch_group = outputs / max_i64(op_int(s->op, ATTR_BATCH_GROUP_COUNT), 1);
+    int64_t per_feature_group = outputs / op_int(s->op, ATTR_FEATURE_GROUP_COUNT);
+    int64_t per_batch_group = outputs / op_int(s->op, ATTR_BATCH_GROUP_COUNT);
 
     Dims summed = dims_copy((Ints){kernel + 2, spatial});
     dims_push(&summed, kernel[1]);

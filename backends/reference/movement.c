@@ -72,6 +72,7 @@ Error *evaluate_reverse(const Step *s) {
     return NULL;
 }
 
+// set_dimension_size too, which is a slice from zero.
 Error *evaluate_slice(const Step *s) {
     read_strided(s->out[0], s->in[0], op_ints(s->op, ATTR_START_INDICES),
                  op_ints(s->op, ATTR_STRIDES));
@@ -114,14 +115,6 @@ Error *evaluate_dynamic_update_slice(const Step *s) {
     Dims starts = clamped_starts(s->in[0], s->in[1], s->in + 2);
     copy_elements(s->out[0], s->in[0]);
     write_spaced(s->out[0], s->in[1], dims_view(&starts), (Ints){0});
-    return NULL;
-}
-
-Error *evaluate_set_dimension_size(const Step *s) {
-    int64_t dimension = op_int(s->op, ATTR_DIMENSION);
-    if (s->out[0]->type.dims[dimension] > s->in[0]->type.dims[dimension])
-        return error_new(ERROR_INVALID, "set_dimension_size cannot make a dimension longer");
-    read_strided(s->out[0], s->in[0], (Ints){0}, (Ints){0});
     return NULL;
 }
 

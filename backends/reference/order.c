@@ -67,8 +67,6 @@ static Error *precedes_by_comparator(Sorter *sorter, int64_t a, int64_t b, bool 
 Error *evaluate_sort(const Step *s) {
     int64_t dimension =
         op_int(s->op, s->op->opcode == OP_SORT ? ATTR_DIMENSION : ATTR_REDUCTION_DIM);
-    if (s->op->opcode == OP_SORT && !op_attribute(s->op, ATTR_DIMENSION))
-        dimension = -1;
     Sorter sorter = {s, precedes_by_comparator, body_of(s, 0)};
     return sort_lines(&sorter, dimension < 0 ? dimension + s->in[0]->type.rank : dimension);
 }
@@ -97,7 +95,5 @@ static Error *precedes_in_top_k(Sorter *sorter, int64_t a, int64_t b, bool *answ
 }
 
 Error *evaluate_top_k(const Step *s) {
-    if (element_is(s->in[0]->type.element, KIND_COMPLEX))
-        return error_new(ERROR_UNSUPPORTED, "TopK is not defined on complex numbers");
     return sort_lines(&(Sorter){s, precedes_in_top_k}, s->in[0]->type.rank - 1);
 }

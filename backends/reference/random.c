@@ -87,8 +87,6 @@ static int64_t fill_by_philox(Literal *out, uint64_t key, Counter counter) {
 Error *evaluate_rng_bits(const Step *s) {
     const Literal *state = s->in[0];
     int64_t words = type_count(state->type);
-    if (element_bits(state->type.element) != 64 || words < 2 || words > 3)
-        return error_new(ERROR_UNSUPPORTED, "a generator's state must be 2 or 3 64-bit integers");
     uint64_t key = literal_bits(state, 0, 0);
     Counter counter =
         (Counter)literal_bits(state, words == 3 ? 2 : 0, 0) << 64 | literal_bits(state, 1, 0);
@@ -97,7 +95,7 @@ Error *evaluate_rng_bits(const Step *s) {
                             : fill_by_philox(s->out[1], key, counter);
     copy_elements(s->out[0], state);
     literal_set_bits(s->out[0], 1, 0, (uint64_t)counter);
-    if (words == 3 && !is_three_fry)
+    if (words == 3)
         literal_set_bits(s->out[0], 2, 0, (uint64_t)(counter >> 64));
     return NULL;
 }

@@ -52,9 +52,7 @@ static Error *run_slice(const Step *s, Arena *arena, Scan scan, int64_t at) {
 
 Error *evaluate_scan(const Step *s) {
     Scan scan = scan_of(s);
-    int64_t length = scan.inputs    ? s->in[0]->type.dims[scan.dimension]
-                     : scan.outputs ? s->out[0]->type.dims[scan.dimension]
-                                    : op_int(s->op, ATTR_SCAN_DIM_SIZE);
+    int64_t length = (scan.inputs ? s->in[0] : s->out[0])->type.dims[scan.dimension];
     for (int i = 0; i < scan.carries; i++)
         copy_elements(s->out[scan.outputs + i], s->in[scan.inputs + i]);
     for (int64_t i = 0; i < length; i++) {
