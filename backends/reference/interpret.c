@@ -3,6 +3,7 @@
 
 #include "backends/reference/reference.h"
 #include "backends/reference/step.h"
+#include "ir/graph/verify.h"
 
 enum { MAX_CALL_DEPTH = 500 };
 
@@ -292,6 +293,9 @@ static void give_leaves(const Literal *value, const Literal ***leaves) {
 
 Error *reference_run(Arena *arena, const Module *module, const Function *function,
                      const Literal *const *inputs, const Literal **results) {
+    TRY(verify_runnable(function));
+    for (int i = 0; module && i < module->functions.count; i++)
+        TRY(verify_runnable(module->functions.items[i]));
     const Region *body = function->body;
     const Literal **arguments = new_values(arena, body->parameter_count);
     const Literal **values = new_values(arena, body->result_count);

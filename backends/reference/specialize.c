@@ -57,6 +57,21 @@ static bool takes_attribute(Opcode opcode, AttributeKey key) {
     return false;
 }
 
+// A range whose start is a value moves into the operand, as a dynamic_slice's does.
+static void clamp_ranges(Arena *arena, Type x, Ints *starts, Ints *limits) {
+    int64_t *first = ARENA_COPY(arena, int64_t, starts->items, starts->count);
+    int64_t *end = ARENA_COPY(arena, int64_t, limits->items, limits->count);
+    for (int d = 0; d < x.rank && d < starts->count; d++) {
+        int64_t extent;
+        if (__builtin_sub_overflow(end[d], first[d], &extent) || extent < 0 || extent > x.dims[d])
+            continue; // which the typing rule refuses
+        first[d] = clamp_i64(first[d], 0, x.dims[d] - extent);
+        end[d] = first[d] + extent;
+    }
+    starts->items = first;
+    limits->items = end;
+}
+
 static Error *become_twin(Arena *arena, Op *op, const Twin *twin, const Literal *const *in,
                           Type *type) {
     Attribute *attributes = ARENA_ARRAY(arena, Attribute, MAX_ATTRIBUTES);
@@ -72,6 +87,8 @@ static Error *become_twin(Arena *arena, Op *op, const Twin *twin, const Literal 
         attributes[count].key = twin->keys[i - twin->operands];
         TRY(read_ints(arena, in[i], 2 * MAX_RANK, &attributes[count++].ints));
     }
+    if (op->opcode == OP_REAL_DYNAMIC_SLICE)
+        clamp_ranges(arena, in[0]->type, &attributes[0].ints, &attributes[1].ints);
     op->opcode = twin->twin;
     op->operand_count = twin->operands;
     op->attributes = attributes;
