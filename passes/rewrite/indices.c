@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/graph/build.h"
+#include "passes/rewrite/fold.h"
 
 // Single elements
 
@@ -234,7 +235,7 @@ const Value *build_dynamic_slice(Builder *b, const Value *x, const Value *const 
     Dims firsts = {0}, limits = {0}, strides = {0};
     for (int d = 0; d < sizes.count && type_is_static(x->type) && value_literal(starts[d]); d++) {
         int64_t last = x->type.dims[d] - sizes.items[d];
-        dims_push(&firsts, clamp_i64(literal_index(value_literal(starts[d]), 0), 0, last));
+        dims_push(&firsts, clamped_start(value_literal(starts[d]), last));
         dims_push(&limits, firsts.items[d] + sizes.items[d]);
         dims_push(&strides, 1);
     }

@@ -10,13 +10,8 @@ static const char *append(const char *list, const char *item) {
     return *list ? FORMAT("%s, %s", list, item) : item;
 }
 
-const Function *one_op(const char *name, const char *rest, const char *types, ...) {
-    char words[512], *position;
-    va_list arguments;
-    va_start(arguments, types);
-    CU_ASSERT(vsnprintf(words, sizeof words, types, arguments) < (int)sizeof words);
-    va_end(arguments);
-
+const char *one_op_text(const char *name, const char *rest, const char *types) {
+    char *words = FORMAT("%s", types), *position;
     const char *parameters = "", *constants = "", *values[2] = {"", ""}, *lists[2] = {"", ""};
     int side = 0, count = 0;
     for (char *word = strtok_r(words, " ", &position); word;
@@ -35,11 +30,20 @@ const Function *one_op(const char *name, const char *rest, const char *types, ..
         else if (side == 0)
             parameters = append(parameters, FORMAT("%s: %s", value, type));
     }
-    return test_function(FORMAT("func.func @main(%s) -> (%s) {\n%s"
-                                "%s = \"%s\"(%s) %s : (%s) -> (%s)\n"
-                                "return %s : %s\n}",
-                                parameters, lists[1], constants, values[1], name, values[0], rest,
-                                lists[0], lists[1], values[1], lists[1]));
+    return FORMAT("func.func @main(%s) -> (%s) {\n%s"
+                  "%s = \"%s\"(%s) %s : (%s) -> (%s)\n"
+                  "return %s : %s\n}",
+                  parameters, lists[1], constants, values[1], name, values[0], rest, lists[0],
+                  lists[1], values[1], lists[1]);
+}
+
+const Function *one_op(const char *name, const char *rest, const char *types, ...) {
+    char words[512];
+    va_list arguments;
+    va_start(arguments, types);
+    CU_ASSERT(vsnprintf(words, sizeof words, types, arguments) < (int)sizeof words);
+    va_end(arguments);
+    return test_function(one_op_text(name, rest, words));
 }
 
 const char *combiner_text(const char *name, const char *element) {

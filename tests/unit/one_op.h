@@ -13,6 +13,8 @@
 // An operand written as `i32=7` is a constant instead.
 const Function *one_op(const char *name, const char *rest, const char *types, ...)
     PRINTF_LIKE(3, 4);
+// Its text, which need not be valid.
+const char *one_op_text(const char *name, const char *rest, const char *types);
 
 // The generic form of the region (a, b) -> op(a, b), without the parentheses around it.
 const char *combiner_text(const char *name, const char *element);
