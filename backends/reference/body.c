@@ -7,7 +7,7 @@ static bool is_on_scalars(const Op *op) {
     for (int i = 0; i < op->operand_count; i++)
         if (op->operands[i]->type.rank != 0)
             return false;
-    return op->results[0].type.rank == 0 && scalar_defines(op);
+    return op->results[0].type.rank == 0;
 }
 
 Body body_of(const Step *s, int region) {

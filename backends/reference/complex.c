@@ -8,19 +8,13 @@ static WideComplex make(Wide real, Wide imaginary) {
     return __builtin_complex(real, imaginary);
 }
 
-// Unlike C's operator, this makes no attempt to recover an infinity from NaNs.
-static WideComplex multiply(WideComplex x, WideComplex y) {
-    return make(creall(x) * creall(y) - cimagl(x) * cimagl(y),
-                creall(x) * cimagl(y) + cimagl(x) * creall(y));
-}
-
 static WideComplex square(WideComplex z) {
     Wide x = creall(z), y = cimagl(z);
     return make((x - y) * (x + y), 2 * x * y);
 }
 
 static WideComplex sign(WideComplex z) {
-    return z == 0 ? z : z / cabsl(z);
+    return z == 0 ? 0 : z / cabsl(z);
 }
 
 static WideComplex reciprocal_root(WideComplex z) {
@@ -37,8 +31,13 @@ static WideComplex cube_root(WideComplex z) {
     return cbrtl(cabsl(z)) * cexpl(make(0, cargl(z) / 3));
 }
 
+// An infinite angle has no direction, even at a radius for which C makes one up.
+static WideComplex exponential(WideComplex z) {
+    return isfinite(cimagl(z)) ? cexpl(z) : make(NAN, NAN);
+}
+
 static WideComplex exp_minus_one(WideComplex z) {
-    WideComplex exp = cexpl(z);
+    WideComplex exp = exponential(z);
     Wide x = creall(z), y = cimagl(z), half = sinl(y / 2);
     return fabsl(x) < 1 ? make(expm1l(x) * cosl(y) - 2 * half * half, cimagl(exp)) : exp - 1;
 }
@@ -61,6 +60,11 @@ static WideComplex power(WideComplex x, WideComplex y) {
     return x == 0 && creall(y) > 0 ? 0 : cpowl(x, y);
 }
 
+// StableHLO leaves it open: here both parts of the quotient are truncated.
+static WideComplex remainder_of(WideComplex x, WideComplex y) {
+    return x - make(truncl(creall(x / y)), truncl(cimagl(x / y))) * y;
+}
+
 // -i log((x + iy) / sqrt(x^2 + y^2))
 static WideComplex angle(WideComplex y, WideComplex x) {
     WideComplex sum = make(creall(x) - cimagl(y), cimagl(x) + creall(y));
@@ -75,7 +79,7 @@ static WideComplex (*const UNARY[OPCODE_COUNT])(WideComplex) = {
     [OP_SQRT] = csqrtl,
     [OP_RSQRT] = reciprocal_root,
     [OP_CBRT] = cube_root,
-    [OP_EXPONENTIAL] = cexpl,
+    [OP_EXPONENTIAL] = exponential,
     [OP_EXPONENTIAL_MINUS_ONE] = exp_minus_one,
     [OP_LOG] = clogl,
     [OP_LOG_PLUS_ONE] = log_plus_one,
@@ -97,8 +101,9 @@ static WideComplex (*const UNARY[OPCODE_COUNT])(WideComplex) = {
 WideComplex complex_arithmetic(Opcode opcode, WideComplex x, WideComplex y) {
     switch (opcode) {
     case OP_ABS: return cabsl(x);
-    case OP_MULTIPLY: return multiply(x, y);
+
     case OP_DIVIDE: return x / y;
+    case OP_REMAINDER: return remainder_of(x, y);
     case OP_POWER: return power(x, y);
     case OP_ATAN2: return angle(x, y);
     default: return UNARY[opcode](x);

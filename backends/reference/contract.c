@@ -38,28 +38,26 @@ static Error *products_of(const Step *s, const Literal *rhs, int64_t terms, Prod
     Element element =
         wider(s->out[0]->type.element, wider(s->in[0]->type.element, rhs->type.element));
     *p = (Products){.element = element_is_narrow_float(element) ? ELEMENT_F32 : element};
-    p->is_wide = element_is(element, terms > SHORT_SUM ? KINDS_INEXACT : KIND_COMPLEX);
+    p->is_wide = terms > SHORT_SUM && element_is(element, KINDS_INEXACT);
     TRY(converted(s->arena, s->in[0], p->element, &p->lhs));
     return converted(s->arena, rhs, p->element, &p->rhs);
 }
 
-// An `lhs` of -1 stands for a zero.
+// An `lhs` of -1 stands for a zero. In a short sum, only a real product is fused with its addition.
 static void products_add(Products *p, int64_t lhs, int64_t rhs) {
     Element e = p->element;
     Scalar x = lhs < 0 ? (Scalar){0} : scalar_load(p->lhs, lhs), y = scalar_load(p->rhs, rhs);
-    if (element_is(e, KINDS_BITS)) {
+    if (!p->is_wide && !element_is(e, KIND_FLOAT)) {
         p->total = scalar_arithmetic(OP_ADD, e, p->total, scalar_arithmetic(OP_MULTIPLY, e, x, y));
         return;
     }
-    WideComplex a = scalar_value(e, x), b = scalar_value(e, y), c = scalar_value(e, p->total);
-    if (element_is(e, KIND_COMPLEX))
-        sum_add(&p->sum, complex_arithmetic(OP_MULTIPLY, a, b));
-    else if (p->is_wide)
-        sum_add(&p->sum, (Wide)a * (Wide)b);
+    WideComplex a = scalar_value(e, x), b = scalar_value(e, y);
+    if (p->is_wide)
+        sum_add(&p->sum, element_is(e, KIND_FLOAT) ? (Wide)a * (Wide)b : a * b);
     else if (e == ELEMENT_F32)
-        p->total = scalar_of(e, fmaf((float)a, (float)b, (float)c));
+        p->total = scalar_of(e, fmaf((float)a, (float)b, (float)scalar_value(e, p->total)));
     else
-        p->total = scalar_of(e, fma((double)a, (double)b, (double)c));
+        p->total = scalar_of(e, fma((double)a, (double)b, (double)scalar_value(e, p->total)));
 }
 
 // Also starts the next sum.

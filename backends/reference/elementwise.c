@@ -4,15 +4,7 @@
 
 #include "backends/reference/step.h"
 
-static Error *check_defined(const Op *op) {
-    if (scalar_defines(op))
-        return NULL;
-    return error_new(ERROR_UNSUPPORTED, "%s is not defined on %s", op_info(op)->name,
-                     element_name(op->results[0].type.element));
-}
-
 Error *evaluate_elementwise(const Step *s) {
-    TRY(check_defined(s->op));
     for (int64_t i = 0, count = type_count(s->out[0]->type); i < count; i++) {
         Scalar operands[3];
         for (int j = 0; j < s->op->operand_count; j++)
@@ -55,7 +47,6 @@ static int64_t broadcast_position(const Literal *x, Ints dimensions, const Curso
 Error *evaluate_broadcasting(const Step *s) {
     Op plain = *s->op;
     plain.opcode = opcode_without_broadcasting(plain.opcode);
-    TRY(check_defined(&plain));
     Ints dimensions = op_ints(s->op, ATTR_BROADCAST_DIMENSIONS);
     FOR_EACH_INDEX (i, shape_of(s->out[0])) {
         Scalar operands[3];

@@ -118,6 +118,8 @@ uint64_t real_reduce_precision(Element element, uint64_t x, int64_t exponent_bit
                                int64_t mantissa_bits) {
     FloatFormat format = element_info(element)->format;
     Wide value = value_of(element, x);
+    if (isnan(value) && mantissa_bits == 0) // such a format has no NaN
+        return bits_of(element, INFINITY);
     if (!isfinite(value) || value == 0)
         return x;
     if (mantissa_bits < format.mantissa_bits) {

@@ -155,6 +155,16 @@ static Scalar extremum(Direction direction, Element element, Scalar x, Scalar y)
 
 // Ops
 
+// The textbook formula with each step rounded, as in XLA.
+static Scalar complex_product(Element part, Scalar x, Scalar y) {
+    uint64_t products[2][2];
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2; j++)
+            products[i][j] = real_arithmetic(OP_MULTIPLY, part, x.part[i], y.part[j]);
+    return (Scalar){{real_arithmetic(OP_SUBTRACT, part, products[0][0], products[1][1]),
+                     real_arithmetic(OP_ADD, part, products[0][1], products[1][0])}};
+}
+
 Scalar scalar_arithmetic(Opcode opcode, Element element, Scalar x, Scalar y) {
     if (opcode == OP_MAXIMUM || opcode == OP_MINIMUM)
         return extremum(opcode == OP_MAXIMUM ? COMPARE_GE : COMPARE_LE, element, x, y);
@@ -163,6 +173,8 @@ Scalar scalar_arithmetic(Opcode opcode, Element element, Scalar x, Scalar y) {
     if (element_is(element, KIND_FLOAT))
         return (Scalar){{real_arithmetic(opcode, element, x.part[0], y.part[0])}};
     Element part = element_part(element);
+    if (opcode == OP_MULTIPLY)
+        return complex_product(part, x, y);
     if (opcode == OP_ADD || opcode == OP_SUBTRACT || opcode == OP_NEGATE)
         return (Scalar){{real_arithmetic(opcode, part, x.part[0], y.part[0]),
                          real_arithmetic(opcode, part, x.part[1], y.part[1])}};
@@ -177,10 +189,6 @@ static bool classify(Opcode opcode, Wide x) {
     case OP_IS_NEG_INF: return x == -INFINITY;
     default: return x == INFINITY;
     }
-}
-
-bool scalar_defines(const Op *op) {
-    return op->opcode != OP_REMAINDER || !element_is(op->results[0].type.element, KIND_COMPLEX);
 }
 
 Scalar scalar_apply(const Op *op, const Scalar *operands) {

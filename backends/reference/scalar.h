@@ -25,8 +25,6 @@ Scalar scalar_convert(Element from, Element to, Scalar x);
 // Orders as unsigned integers: a float by IEEE's total order, and an integer by its value.
 uint64_t scalar_rank(Element element, Scalar x);
 
-// False for the remainder of complex numbers, to which StableHLO gives no meaning.
-bool scalar_defines(const Op *op);
 // An elementwise op on one element of each operand. A bitcast must keep the width.
 Scalar scalar_apply(const Op *op, const Scalar *operands);
 // For the ops without attributes whose operands and result have one type. Unary ops ignore `y`.

@@ -81,8 +81,7 @@ Evaluator evaluate_elementwise, evaluate_bitcast, evaluate_broadcasting, evaluat
 // movement.c
 Evaluator evaluate_broadcast_in_dim, evaluate_broadcast, evaluate_reshape, evaluate_transpose,
     evaluate_reverse, evaluate_slice, evaluate_pad, evaluate_concatenate, evaluate_dynamic_slice,
-    evaluate_dynamic_update_slice, evaluate_from_elements,
-    evaluate_extract;
+    evaluate_dynamic_update_slice, evaluate_from_elements, evaluate_extract;
 // indexing.c
 Evaluator evaluate_gather, evaluate_scatter, evaluate_index_select, evaluate_tf_gather_nd,
     evaluate_tf_scatter;
