@@ -18,21 +18,23 @@ static const PassInfo PASSES[] = {
     {"dead-code", pass_dead_code},
     {"tf-index", pass_tf_index},
     {"scan", pass_scan},
+    {"topk", pass_topk},
     {"gather-to-slice", pass_gather_to_slice},
     {"legalize", pass_legalize},
     {"expand", pass_expand, true},
+    {"sort-by-key", pass_sort_by_key, true},
     {"remove-empty", pass_remove_empty, true},
     {"simplify-loops", pass_simplify_loops, true},
     {"split", pass_split, true},
 };
 
 // `topk` looks at who uses a sort, so dead code goes first.
-#define REWRITES "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code"
+#define REWRITES "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code,topk,canonicalize,dead-code"
 
 static const char SHARED[] = "inline,canonicalize," REWRITES;
 static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
 static const char SPECIALIZE[] =
-    "expand,remove-empty,canonicalize,simplify-loops,dead-code,split,dead-code";
+    "expand,sort-by-key,remove-empty,canonicalize,simplify-loops,dead-code,split,dead-code";
 
 typedef LIST(const PassInfo *) PassList;
 

@@ -1,5 +1,7 @@
 #include "ir/text/spelling.h"
 
+#include <string.h>
+
 static const EnumSpelling ENUMS[ATTR_COUNT] = {
     [ATTR_COMPARISON_DIRECTION] = {"comparison_direction", {"EQ", "NE", "GE", "GT", "LE", "LT"}},
     [ATTR_COMPARE_TYPE] = {"comparison_type",
@@ -123,6 +125,14 @@ static const NamedKey KEYWORDS[OPCODE_COUNT][4] = {
 
 const NamedKey *pretty_keywords(Opcode opcode) {
     return KEYWORDS[opcode];
+}
+
+bool is_chlo(Opcode opcode) {
+    return strncmp(opcode_info(opcode)->name, "chlo.", strlen("chlo.")) == 0;
+}
+
+bool may_be_applied(Opcode opcode) {
+    return (opcode_info(opcode)->flags & OP_COMMUTATIVE) && !is_chlo(opcode);
 }
 
 static const bool OPTIONAL[ATTR_COUNT] = {

@@ -31,6 +31,10 @@ bool is_struct_member(Opcode opcode, AttributeKey key);
 // ends with a NULL name.
 const NamedKey *pretty_keywords(Opcode opcode);
 
+bool is_chlo(Opcode opcode);
+// Whether a reduce may name the op after `applies`, in place of a body.
+bool may_be_applied(Opcode opcode);
+
 // Whether the op's text must give the attribute.
 bool attribute_is_required(Opcode opcode, AttributeKey key);
 

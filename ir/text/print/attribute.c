@@ -99,7 +99,7 @@ static void print_ints(Text *text, Ints ints) {
 
 static void print_enum(Text *text, const Op *op, AttributeKey key, int64_t value, bool is_bare) {
     const EnumSpelling *spelling = enum_spelling(key);
-    const char *dialect = strncmp(op_info(op)->name, "chlo.", 5) == 0 ? "chlo" : "stablehlo";
+    const char *dialect = is_chlo(op->opcode) ? "chlo" : "stablehlo";
     if (is_bare)
         text_append(text, spelling->names[value]);
     else

@@ -1,6 +1,5 @@
 // Prints functions. The common ops take their pretty form, and the rest the generic one.
 #include <inttypes.h>
-#include <string.h>
 
 #include "ir/text/print/attribute.h"
 #include "ir/text/spelling.h"
@@ -241,14 +240,9 @@ static void print_dot_general(Printer *p, const Op *op) {
     print_function_type(p, op);
 }
 
-static bool is_chlo(const Op *op) {
-    return strncmp(op_info(op)->name, "chlo.", strlen("chlo.")) == 0;
-}
-
 static void print_reduce(Printer *p, const Op *op) {
     const Op *applied = op->operand_count == 2 ? sole_op(op->regions[0]) : NULL;
-    if (!applied || !(op_info(applied)->flags & OP_COMMUTATIVE) || is_chlo(applied) ||
-        !has_one_type(applied) ||
+    if (!applied || !may_be_applied(applied->opcode) || !has_one_type(applied) ||
         !type_equal(applied->results[0].type, type_rank0(op->operands[0]->type.element))) {
         print_generic(p, op);
         return;
@@ -345,7 +339,7 @@ static Form *form_of(const Op *op) {
     if (info->flags & OP_IS_CUSTOM_CALL)
         return print_custom_call;
     if (info->class == CLASS_ELEMENTWISE)
-        return is_chlo(op) ? print_chlo_elementwise : print_plain;
+        return is_chlo(op->opcode) ? print_chlo_elementwise : print_plain;
     bool has_keywords = pretty_keywords(op->opcode)->name && info->class != CLASS_CHECK;
     return has_keywords ? print_plain : print_generic;
 }

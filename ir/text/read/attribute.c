@@ -189,7 +189,7 @@ void parse_convolution_layouts(Parser *p, Draft *d) {
 }
 
 // conv ::= `#stablehlo.conv` `<` (layouts | `raw` field (`,` field)*) `>`
-static void decode_convolution(Parser *p, Draft *d) {
+static void parse_convolution_numbers(Parser *p, Draft *d) {
     open_struct(p, "stablehlo.conv");
     if (!accept(p->l, "raw")) {
         parse_convolution_layouts(p, d);
@@ -204,7 +204,8 @@ static void decode_convolution(Parser *p, Draft *d) {
     }
 }
 
-static void decode_struct(Parser *p, Draft *d, const StructSpelling *spelling) {
+// members ::= `#` mnemonic `<` (word `=` value),* `>`
+static void parse_members(Parser *p, Draft *d, const StructSpelling *spelling) {
     Lexer *l = p->l;
     open_struct(p, spelling->mnemonic);
     for (int i = 0; next_item(l, i, ">"); i++) {
@@ -223,20 +224,17 @@ static void decode_struct(Parser *p, Draft *d, const StructSpelling *spelling) {
 
 void check_dimension_numbers(Parser *p, Fields fields) {
     static const Opcode OWNERS[] = {OP_GATHER, OP_SCATTER, OP_DOT_GENERAL};
-    const char *next = p->l->at;
     for (int i = 0; i < fields.count; i++) {
-        seek(p->l, fields.items[i].value);
-        if (!accept(p->l, "#"))
-            continue;
+        Draft ignored = {0};
+        seek(p->l, fields.items[i].value + (*fields.items[i].value == '#'));
         Span mnemonic = peek_word(p->l);
         seek(p->l, fields.items[i].value);
         if (span_is(mnemonic, "stablehlo.conv"))
-            decode_convolution(p, &(Draft){0});
+            parse_convolution_numbers(p, &ignored);
         for (int j = 0; j < COUNT_OF(OWNERS); j++)
             if (span_is(mnemonic, struct_spelling(OWNERS[j])->mnemonic))
-                decode_struct(p, &(Draft){0}, struct_spelling(OWNERS[j]));
+                parse_members(p, &ignored, struct_spelling(OWNERS[j]));
     }
-    seek(p->l, next);
 }
 
 void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key) {
@@ -286,7 +284,7 @@ static void decode_irregular(Parser *p, Draft *d) {
     case OP_CONVOLUTION:
     case OP_DYNAMIC_CONV:
         if (!draft_has(d, ATTR_INPUT_LAYOUT) && enter_required(p, d->fields, "dimension_numbers"))
-            decode_convolution(p, d);
+            parse_convolution_numbers(p, d);
         break;
     default: break;
     }
@@ -295,9 +293,9 @@ static void decode_irregular(Parser *p, Draft *d) {
 void decode_attributes(Parser *p, Draft *d) {
     const AttributeKey *keys = opcode_info(d->opcode)->attributes;
     const StructSpelling *spelling = struct_spelling(d->opcode);
-    bool is_given = draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS); // by a pretty dot
-    if (spelling && !is_given && enter_required(p, d->fields, spelling->name))
-        decode_struct(p, d, spelling);
+    bool is_pretty_dot = draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS);
+    if (spelling && !is_pretty_dot && enter_required(p, d->fields, spelling->name))
+        parse_members(p, d, spelling);
     for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
         if (!is_struct_member(d->opcode, keys[i]))
             decode_field(p, d, d->fields, keys[i]);

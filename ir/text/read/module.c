@@ -72,29 +72,18 @@ static void parse_results(Parser *p, Header *h) {
     }
 }
 
-// A result's type that has just been refused is better refused at the op that makes it. Reads the
-// body, and keeps the first failure unless the body has one.
-static void blame_body(Parser *p, Header *h, const char *results) {
-    Lexer *l = p->l;
-    Error *error = l->error;
-    l->error = NULL;
-    seek(l, results);
-    skip_until(l, "{");
-    const char *body = l->at;
-    skip_group(l, "{");
-    if (!l->error && !peek(l, "{")) // else those were the function's attributes
-        seek(l, body);
-    if (l->error) {
-        error_free(l->error);
-        l->error = NULL;
-    } else {
-        parse_region(p, &h->arguments);
+// Returns where they start.
+static const char *skip_results(Lexer *l) {
+    const char *start = l->at;
+    if (peek(l, "(")) {
+        skip_group(l, "(");
+        return start;
     }
-    if (l->error)
-        error_free(error);
-    else
-        l->error = error;
-    l->at = l->end;
+    accept(l, "!");
+    lex_word(l, "a type");
+    if (peek(l, "<"))
+        skip_group(l, "<");
+    return start;
 }
 
 // function ::= `func.func` visibility? symbol `(` (argument (`,` argument)*)? `)` (`->` results)?
@@ -110,16 +99,17 @@ static void parse_pretty_function(Parser *p, Header *h) {
         skip_until(l, "");
     for (int i = 0; next_item(l, i, ")"); i++)
         LIST_PUSH(p->scratch, &h->arguments, parse_argument(p));
-    if (accept(l, "->")) {
-        const char *results = l->at;
-        parse_results(p, h);
-        if (l->error && !h->function->is_private)
-            blame_body(p, h, results);
-    }
+    const char *results = accept(l, "->") ? skip_results(l) : NULL;
     if (accept(l, "attributes"))
         parse_optional_dictionary(p, &(Fields){0});
     if (!h->function->is_private || (!has_only_types && peek(l, "{")))
         h->function->body = parse_region(p, &h->arguments);
+    if (results) { // last, so that a bad type is reported at the op that makes it
+        const char *next = l->at;
+        seek(l, results);
+        parse_results(p, h);
+        seek(l, next);
+    }
 }
 
 // generic-head ::= `(` `)` (`<` dictionary `>`)?
@@ -202,21 +192,23 @@ static void parse_body(Reader *r) {
 //          | `"builtin.module"` generic-head `(` body `)` generic-tail
 static void parse_module(Reader *r, bool is_generic) {
     Parser *p = r->p;
-    Fields ignored = {0};
+    Fields fields = {0};
     if (is_generic) {
-        parse_generic_head(p, &ignored);
+        parse_generic_head(p, &fields);
         expect(p->l, "(");
         parse_body(r);
         expect(p->l, ")");
-        parse_generic_tail(p, &ignored);
-        return;
+        parse_generic_tail(p, &fields);
+    } else {
+        if (peek(p->l, "@"))
+            lex_symbol(p->l, p->scratch);
+        if (accept(p->l, "attributes"))
+            parse_optional_dictionary(p, &fields);
+        parse_body(r);
     }
-    if (peek(p->l, "@"))
-        lex_symbol(p->l, p->scratch);
-    if (accept(p->l, "attributes"))
-        parse_optional_dictionary(p, &ignored);
-    check_dimension_numbers(p, ignored);
-    parse_body(r);
+    const char *next = p->l->at;
+    check_dimension_numbers(p, fields);
+    seek(p->l, next);
 }
 
 // mesh ::= `sdy.mesh` symbol `=` `<` anything `>` dictionary? | `"sdy.mesh"` generic-head

@@ -106,7 +106,7 @@ static inline void draft_set(Draft *d, Attribute attribute) {
 Ints parse_ints(Parser *p);
 Attribute parse_attribute(Parser *p, AttributeKey key);
 void parse_convolution_layouts(Parser *p, Draft *d);
-// Refuses malformed dimension numbers among fields that no op will decode.
+// Refuses malformed dimension numbers among fields that are not otherwise read.
 void check_dimension_numbers(Parser *p, Fields fields);
 // Sets the key from the field of its name, if there is one.
 void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key);

@@ -283,10 +283,8 @@ static void parse_top_k(Parser *p, Draft *d) {
 
 // The body of a reduce that applies one op to the elements of its one input.
 static const Region *applied_region(Parser *p, const Draft *d, Draft *applied) {
-    const OpInfo *info = opcode_info(applied->opcode);
-    if (applied->role != ROLE_OP || info->class != CLASS_ELEMENTWISE || info->operands != 2 ||
-        !(info->flags & OP_COMMUTATIVE) || d->operand_types.count != 2) {
-        fail_at(p->l, applied->where, "`applies` needs one input and a commutative elementwise op");
+    if (!may_be_applied(applied->opcode) || d->operand_types.count != 2) {
+        fail_at(p->l, applied->where, "`applies` needs one input and a commutative StableHLO op");
         return NULL;
     }
     Type element = type_rank0(d->operand_types.items[0].element);
