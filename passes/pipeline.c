@@ -29,7 +29,8 @@ static const PassInfo PASSES[] = {
 };
 
 // `topk` looks at who uses a sort, so dead code goes first.
-#define REWRITES "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code,topk,canonicalize,dead-code"
+#define REWRITES \
+    "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code,topk,canonicalize,dead-code"
 
 static const char SHARED[] = "inline,canonicalize," REWRITES;
 static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
