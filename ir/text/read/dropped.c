@@ -170,8 +170,8 @@ static void check_bounds(Parser *p, const Draft *d, Type operand, Type result) {
 void check_dropped(Parser *p, const Draft *d) {
     if (opcode_info(d->opcode)->class == CLASS_ELEMENTWISE) {
         check_result_accuracy(p, d);
-        for (int i = 0; i < d->operand_types.count && d->result_types.count; i++)
-            check_bounds(p, d, d->operand_types.items[i], d->result_types.items[0]);
+        for (int i = 0; i < d->operands.count && d->result_types.count; i++)
+            check_bounds(p, d, d->operands.items[i]->type, d->result_types.items[0]);
     }
     if (d->opcode == OP_DOT_GENERAL)
         check_dot_algorithm(p, d);

@@ -73,7 +73,7 @@ void index_op_names(Parser *p) {
 static Span as_stablehlo(Parser *p, Span name) {
     if (strncmp(name.chars, "mhlo.", strlen("mhlo.")) != 0)
         return name;
-    const char *renamed = arena_printf(p->scratch, "stable%.*s", SPAN(name));
+    const char *renamed = arena_printf(p->scratch, "stable%.*s", name.length - 1, name.chars + 1);
     return (Span){renamed, (int)strlen(renamed)};
 }
 
