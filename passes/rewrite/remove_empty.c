@@ -36,21 +36,38 @@ static Ints appended(Builder *b, Ints ints, int64_t item) {
     return (Ints){items, ints.count + 1};
 }
 
-// The windows see only padding, which holds the initial values. One window gives the answer of all.
-static void reduce_padding(Builder *b, const Op *op, const Value **results) {
-    int n = op->result_count;
-    Ints window = op_ints(op, ATTR_WINDOW_DIMENSIONS);
-    const Value **operands = ARENA_COPY(b->scratch, const Value *, op->operands, 2 * n);
-    Dims all = dims_range(0, window.count);
-    for (int i = 0; i < n; i++)
-        operands[i] = build_broadcast(b, operands[n + i], window, (Ints){0});
-    build_op(b,
-             (OpSpec){OP_REDUCE, operands, 2 * n,
-                      ATTRIBUTES({ATTR_DIMENSIONS, .ints = dims_view(&all)}), op->regions, 1,
-                      .result_count = n},
-             results);
-    for (int i = 0; i < n; i++)
-        results[i] = fill(b, results[i], op->results[i].type);
+// For windows that see only padding: along each empty dimension, one element of the padding becomes
+// the input. `windowed` lists the dimensions that are padded, and `fillers` has each input's
+// padding.
+static void turn_padding_into_input(Builder *b, const Op *op, Ints windowed,
+                                    const Value *const *fillers, const Value **results) {
+    Dims shape = dims_copy(type_dims(op->operands[0]->type));
+    Ints padding = op_ints(op, ATTR_PADDING);
+    int64_t *less = ARENA_COPY(b->scratch, int64_t, padding.items, padding.count);
+    for (int i = 0; i < windowed.count; i++) {
+        if (shape.items[windowed.items[i]] == 0) {
+            shape.items[windowed.items[i]] = 1;
+            less[2 * i + (less[2 * i] <= 0)]--;
+        }
+    }
+    const Value **operands = ARENA_COPY(b->scratch, const Value *, op->operands, op->operand_count);
+    for (int i = 0; i < op->result_count; i++)
+        operands[i] = build_broadcast(b, fillers[i], dims_view(&shape), (Ints){0});
+    OpSpec spec = op_spec(b, op);
+    spec.operands = operands;
+    edit_attribute(b, &spec, ATTR_PADDING)->ints = (Ints){less, padding.count};
+    build_op(b, spec, results);
+}
+
+// It is not all zeros if the input is the empty one, since zero times infinity is not zero.
+static void convolve_empty(Builder *b, const Op *op, const Value **results) {
+    if (is_empty(op->operands[1])) {
+        results[0] = build_splat(b, op->results[0].type, 0);
+        return;
+    }
+    Ints layout = op_ints(op, ATTR_INPUT_LAYOUT);
+    const Value *zero = build_splat(b, type_rank0(op->operands[0]->type.element), 0);
+    turn_padding_into_input(b, op, (Ints){layout.items + 2, layout.count - 2}, &zero, results);
 }
 
 // A gather or scatter whose index vectors have no entries gets vectors of one zero, which address a
@@ -102,12 +119,16 @@ static bool avoid_empty_operands(Builder *b, const Op *op, const Value **results
         return false;
     int n = op->result_count;
     switch (op->opcode) {
-    case OP_DOT_GENERAL:
-    case OP_CONVOLUTION: results[0] = build_splat(b, op->results[0].type, 0); return true;
+    case OP_DOT_GENERAL: results[0] = build_splat(b, op->results[0].type, 0); return true;
+    case OP_CONVOLUTION: convolve_empty(b, op, results); return true;
     case OP_PAD: results[0] = fill(b, op->operands[1], op->results[0].type); return true;
     case OP_CONCATENATE: results[0] = concatenate_rest(b, op); return true;
     case OP_DYNAMIC_UPDATE_SLICE: results[0] = op->operands[0]; return true;
-    case OP_REDUCE_WINDOW: reduce_padding(b, op, results); return true;
+    case OP_REDUCE_WINDOW: {
+        Dims all = dims_range(0, op->operands[0]->type.rank);
+        turn_padding_into_input(b, op, dims_view(&all), op->operands + n, results);
+        return true;
+    }
     case OP_REDUCE:
         for (int i = 0; i < n; i++)
             results[i] = fill(b, op->operands[n + i], op->results[i].type);
