@@ -7,6 +7,7 @@
 #include "passes/expand/expand.h"
 
 #include "ir/graph/rewriter.h"
+#include "passes/rewrite/widen.h"
 
 static bool all_rank0(const Value *const *values, int count) {
     for (int i = 0; i < count; i++)
@@ -49,30 +50,6 @@ bool expand_scalar_region(Builder *b, const Op *op, const Value **results) {
 
 // map
 
-static bool is_elementwise(const Region *region) {
-    for (int i = 0; i < region->ops.count; i++) {
-        const Op *op = region->ops.items[i];
-        if ((op_info(op)->class != CLASS_ELEMENTWISE && op->opcode != OP_CONSTANT) ||
-            op->results[0].type.rank != 0)
-            return false;
-    }
-    return true;
-}
-
-// Builds an op of a map's body at the shape of the map.
-static bool widen_op(Rewriter *r, const Op *old) {
-    Builder *b = r->builder;
-    const Type *whole = r->context;
-    OpSpec spec = op_spec(b, old);
-    spec.operands = rewriter_get_all(r, old->operands, old->operand_count);
-    Type type = type_with_element(*whole, old->results[0].type.element);
-    if (old->opcode != OP_CONSTANT)
-        spec.types = &type;
-    const Value *new = build_value(b, spec);
-    rewriter_set(r, old->results, new->type.rank ? new : build_fill(b, new, type_dims(type)));
-    return true;
-}
-
 static const Value *map_by_loop(Builder *b, const Op *op) {
     Type type = op->results[0].type;
     Ints flat = INTS(type_count(type));
@@ -95,12 +72,8 @@ bool expand_map(Builder *b, const Op *op, const Value **results) {
     Type type = op->results[0].type;
     if (type.rank == 0) {
         results[0] = build_inline(b, op->regions[0], op->operands)[0];
-    } else if (is_elementwise(op->regions[0])) {
-        Rewriter r = {.builder = b, .visit = widen_op, .context = &type};
-        ValueList captures = op_captures(b->scratch, op);
-        for (int i = 0; i < captures.count; i++)
-            rewriter_set(&r, captures.items[i], build_fill(b, captures.items[i], type_dims(type)));
-        results[0] = rewrite_inline(&r, op->regions[0], op->operands)[0];
+    } else if (region_is_elementwise(op->regions[0])) {
+        build_widened(b, op->regions[0], op->operands, type, results);
     } else {
         results[0] = map_by_loop(b, op);
     }
