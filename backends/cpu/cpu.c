@@ -8,6 +8,8 @@
 #include "backends/batch.h"
 #include "backends/cpu/device.h"
 #include "backends/cpu/jit.h"
+#include "backends/cpu/top_k/top_k.h"
+#include "ir/library.h"
 #include "support/host.h"
 #include "support/recycler.h"
 
@@ -17,6 +19,7 @@ enum {
 };
 
 static const Routine ROUTINES[] = {
+    {ROUTINE_TOP_K, top_k_scratch_bytes, top_k_run},
     {NULL},
 };
 

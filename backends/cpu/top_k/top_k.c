@@ -1,0 +1,111 @@
+#include "backends/cpu/top_k/top_k.h"
+
+#include "backends/cpu/device.h"
+#include "backends/cpu/top_k/job.h"
+#include "ir/element.h"
+#include "ir/library.h"
+#include "support/host.h"
+
+enum {
+    // Less is not worth another thread's while. Sorting an element costs far more than passing it
+    // by.
+    SELECTED_PER_THREAD = 32 << 10,
+    SORTED_PER_THREAD = 4 << 10,
+    SORTED_PER_PIECE = 16 << 10,
+    // The candidates beyond k that pay for one selection among them.
+    MIN_SLACK = 64,
+    MAX_SLACK = 4 << 10,
+};
+
+static uint64_t largest_magnitude(Element element, uint64_t magnitude) {
+    FloatFormat format = element_info(element)->format;
+    switch (format.specials) {
+    case SPECIALS_IEEE: return magnitude >> format.mantissa_bits << format.mantissa_bits;
+    case SPECIALS_NAN_ONES: return magnitude - 1;
+    default: return magnitude;
+    }
+}
+
+static KeyCode key_code(Element element, bool smallest, bool numeric) {
+    const ElementInfo *info = element_info(element);
+    int shift = info->bits <= 8 ? BYTE_SHIFT : 0;
+    uint64_t top = (uint64_t)1 << (info->bits - 1), all = low_bits(UINT64_MAX, info->bits + shift);
+    KeyCode code = {.used_bits = (int)low_bits(0xff, info->bits), .lone_nan = -1};
+    // A float with no mantissa has no sign either, and its NaN is all ones: it orders as unsigned.
+    if (info->kind == KIND_FLOAT && info->format.mantissa_bits) {
+        code.sign = top << shift;
+        code.magnitude = code.sign - 1;
+        code.largest = largest_magnitude(element, top - 1) << shift;
+        code.numeric = numeric;
+        code.lone_nan = info->format.specials == SPECIALS_NAN_NEGATIVE_ZERO ? (int)top : -1;
+    }
+    code.flip = (code.sign || info->kind == KIND_SIGNED ? top << shift : 0) ^ (smallest ? 0 : all);
+    return code;
+}
+
+static void divide_work(Job *job, int threads) {
+    int64_t selected = job->length / SELECTED_PER_THREAD;
+    int64_t pieces = clamp_i64(selected + job->k / SORTED_PER_PIECE, 1, threads);
+    int64_t workers = job->rows * job->length / SELECTED_PER_THREAD +
+                      job->rows * max_i64(job->k, SHORT) / SORTED_PER_THREAD;
+    job->pieces = pieces > job->rows ? (int)pieces : 1;
+    job->workers = job->pieces == 1 && workers > 1 ? (int)min_i64(threads, job->rows) : 1;
+}
+
+static int64_t reserve(Job *job, int64_t bytes) {
+    int64_t offset = job->worker_bytes;
+    job->worker_bytes += round_up(bytes, 2 * CACHE_LINE_BYTES);
+    return offset;
+}
+
+static void lay_out_scratch(Job *job) {
+    int64_t key_bytes = job->element_bytes == 8 ? 8 : 4;
+    int64_t slack = max_i64(clamp_i64(3 * job->k, MIN_SLACK, MAX_SLACK), job->k);
+    job->capacity = min_i64(job->k + slack, ceil_div(job->length, job->pieces));
+    job->stride = job->capacity + 2 * GROUP;
+    const int64_t sizes[2] = {job->stride * job->pieces, max_i64(job->k, SHORT) + GROUP};
+    for (int i = 0; i < 2; i++) {
+        job->keys[i] = reserve(job, sizes[i] * key_bytes);
+        job->positions[i] = reserve(job, job->has_positions ? sizes[i] * 4 : 0);
+    }
+    job->counts = reserve(job, (int64_t)sizeof(int64_t) * DIGITS * job->pieces);
+}
+
+static Job plan(const DeviceInfo *device, const int64_t *arguments) {
+    Element element = (Element)arguments[TOP_K_ELEMENT];
+    Job job = {
+        .rows = arguments[TOP_K_ROWS],
+        .length = arguments[TOP_K_LENGTH],
+        .k = arguments[TOP_K_K],
+        .element_bytes = element_bytes(element),
+        .backwards = arguments[TOP_K_LAST_TIE_FIRST],
+        .code = key_code(element, arguments[TOP_K_SMALLEST], arguments[TOP_K_NUMERIC_ORDER]),
+    };
+    // Positions cost a selection next to nothing, and lead back to a zero's or a NaN's own bits.
+    job.has_positions =
+        arguments[TOP_K_WANTS_INDICES] || (job.k < job.length && job.length <= INT32_MAX);
+    divide_work(&job, device->target.cores);
+    lay_out_scratch(&job);
+    return job;
+}
+
+int64_t top_k_scratch_bytes(const DeviceInfo *device, const int64_t *arguments) {
+    Job job = plan(device, arguments);
+    return job.worker_bytes * job.workers;
+}
+
+Error *top_k_run(Device *device, Operands operands, Event **done) {
+    Job job = plan(&device->info, operands.arguments);
+    job.input = (const char *)operands.buffers[0];
+    job.values = (char *)operands.buffers[1];
+    job.indices = operands.arguments[TOP_K_WANTS_INDICES] ? (int32_t *)operands.buffers[2] : NULL;
+    job.scratch = (char *)operands.buffers[operands.buffer_count - 1];
+    job.pool = cpu_pool(device);
+    if (job.element_bytes == 8)
+        top_k_with_64_bit_keys(&job);
+    else
+        top_k_with_32_bit_keys(&job);
+    if (done)
+        *done = NULL;
+    return NULL;
+}
