@@ -13,6 +13,9 @@ static struct {
     Device *device;
 } devices[] = {
     {"cpu", &CPU_BACKEND},
+    {"opencl", &OPENCL_BACKEND},
+    {"opencl-simd", &OPENCL_BACKEND, {.forces_loops = true, .loops = LOOPS_SIMD}},
+    {"opencl-grid", &OPENCL_BACKEND, {.forces_loops = true, .loops = LOOPS_GRID}},
 };
 
 Device *test_device(const char *name) {

@@ -1,0 +1,88 @@
+#include "backends/opencl/api.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+Error *opencl_load(const char *library, OpenClApi *api) {
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        return error_new(ERROR_DEVICE,
+                         "no OpenCL loader is installed (%s); Debian's is ocl-icd-libopencl1",
+                         dlerror());
+#define LOAD(name)                                                       \
+    if (!(api->name = (__typeof__(api->name))dlsym(handle, "cl" #name))) \
+        return error_new(ERROR_DEVICE, "the OpenCL loader %s lacks cl%s", library, #name);
+    OPENCL_FUNCTIONS(LOAD)
+#undef LOAD
+    return NULL;
+}
+
+static struct {
+    OpenClApi api;
+    Error *error;
+} loader;
+
+static void open_loader(void) {
+    loader.error = opencl_load("libOpenCL.so.1", &loader.api);
+}
+
+Error *opencl_api(const OpenClApi **api) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_loader);
+    *api = &loader.api;
+    return loader.error ? error_new(ERROR_DEVICE, "%s", loader.error->message) : NULL;
+}
+
+#define NAMED(status) [-CL_##status] = #status
+static const char *const STATUS_NAMES[] = {
+    NAMED(DEVICE_NOT_FOUND),
+    NAMED(DEVICE_NOT_AVAILABLE),
+    NAMED(COMPILER_NOT_AVAILABLE),
+    NAMED(MEM_OBJECT_ALLOCATION_FAILURE),
+    NAMED(OUT_OF_RESOURCES),
+    NAMED(OUT_OF_HOST_MEMORY),
+    NAMED(MEM_COPY_OVERLAP),
+    NAMED(BUILD_PROGRAM_FAILURE),
+    NAMED(MISALIGNED_SUB_BUFFER_OFFSET),
+    NAMED(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+    NAMED(INVALID_VALUE),
+    NAMED(INVALID_DEVICE_TYPE),
+    NAMED(INVALID_PLATFORM),
+    NAMED(INVALID_DEVICE),
+    NAMED(INVALID_CONTEXT),
+    NAMED(INVALID_QUEUE_PROPERTIES),
+    NAMED(INVALID_COMMAND_QUEUE),
+    NAMED(INVALID_HOST_PTR),
+    NAMED(INVALID_MEM_OBJECT),
+    NAMED(INVALID_BINARY),
+    NAMED(INVALID_BUILD_OPTIONS),
+    NAMED(INVALID_PROGRAM),
+    NAMED(INVALID_PROGRAM_EXECUTABLE),
+    NAMED(INVALID_KERNEL_NAME),
+    NAMED(INVALID_KERNEL_DEFINITION),
+    NAMED(INVALID_KERNEL),
+    NAMED(INVALID_ARG_INDEX),
+    NAMED(INVALID_ARG_VALUE),
+    NAMED(INVALID_ARG_SIZE),
+    NAMED(INVALID_KERNEL_ARGS),
+    NAMED(INVALID_WORK_DIMENSION),
+    NAMED(INVALID_WORK_GROUP_SIZE),
+    NAMED(INVALID_WORK_ITEM_SIZE),
+    NAMED(INVALID_GLOBAL_OFFSET),
+    NAMED(INVALID_EVENT_WAIT_LIST),
+    NAMED(INVALID_EVENT),
+    NAMED(INVALID_OPERATION),
+    NAMED(INVALID_BUFFER_SIZE),
+    NAMED(INVALID_GLOBAL_WORK_SIZE),
+    NAMED(INVALID_PROPERTY),
+};
+
+Error *opencl_status(cl_int status, const char *function) {
+    if (status == CL_SUCCESS)
+        return NULL;
+    if (status > 0 || status <= -COUNT_OF(STATUS_NAMES) || !STATUS_NAMES[-status])
+        return error_new(ERROR_DEVICE, "cl%s failed with status %d", function, status);
+    bool is_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    return error_new(is_memory ? ERROR_MEMORY : ERROR_DEVICE, "cl%s failed with CL_%s", function,
+                     STATUS_NAMES[-status]);
+}

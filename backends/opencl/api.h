@@ -1,0 +1,55 @@
+// The OpenCL functions that yoke calls, as a table. So it starts without a loader, and a test can
+// put a function of its own in place of any.
+#ifndef YOKE_BACKENDS_OPENCL_API_H
+#define YOKE_BACKENDS_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "support/error.h"
+
+#define OPENCL_FUNCTIONS(X)    \
+    X(GetPlatformIDs)          \
+    X(GetDeviceIDs)            \
+    X(GetDeviceInfo)           \
+    X(CreateContext)           \
+    X(ReleaseContext)          \
+    X(CreateCommandQueue)      \
+    X(ReleaseCommandQueue)     \
+    X(CreateProgramWithSource) \
+    X(BuildProgram)            \
+    X(GetProgramBuildInfo)     \
+    X(ReleaseProgram)          \
+    X(CreateKernel)            \
+    X(GetKernelWorkGroupInfo)  \
+    X(SetKernelArg)            \
+    X(ReleaseKernel)           \
+    X(CreateBuffer)            \
+    X(ReleaseMemObject)        \
+    X(EnqueueWriteBuffer)      \
+    X(EnqueueReadBuffer)       \
+    X(EnqueueCopyBuffer)       \
+    X(EnqueueNDRangeKernel)    \
+    X(Flush)                   \
+    X(Finish)                  \
+    X(WaitForEvents)           \
+    X(ReleaseEvent)
+
+typedef struct {
+#define FIELD(name) __typeof__(cl##name) *(name);
+    OPENCL_FUNCTIONS(FIELD)
+#undef FIELD
+} OpenClApi;
+
+// Fills the table from a shared library, which then stays open.
+MUST_USE Error *opencl_load(const char *library, OpenClApi *api);
+// The table of the system's loader, which is opened on first use.
+MUST_USE Error *opencl_api(const OpenClApi **api);
+
+// NULL for CL_SUCCESS, and else "clFUNCTION failed with CL_WHAT".
+MUST_USE Error *opencl_status(cl_int status, const char *function);
+
+// Calls a function of the table that returns a status, and gives an Error.
+#define CL_CALL(api, function, ...) opencl_status((api)->function(__VA_ARGS__), #function)
+
+#endif

@@ -1,0 +1,141 @@
+#include "backends/opencl/discover.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_GROUP_SIZE = 256, MAX_LOCAL_BYTES = 1 << 20 };
+
+// Asks about a device. After a failure, which it keeps, every answer is 0 or empty.
+typedef struct {
+    const OpenClApi *api;
+    Arena *arena;
+    cl_device_id id;
+    Error *error;
+} Inquiry;
+
+static const void *ask(Inquiry *q, cl_device_info what) {
+    size_t bytes = 0;
+    if (!q->error)
+        q->error = CL_CALL(q->api, GetDeviceInfo, q->id, what, 0, NULL, &bytes);
+    void *answer = arena_allocate(q->arena, bytes + sizeof(uint64_t));
+    if (!q->error)
+        q->error = CL_CALL(q->api, GetDeviceInfo, q->id, what, bytes, answer, NULL);
+    return answer;
+}
+
+// Any integer, or the first of an array of 64-bit ones: the host is little-endian, and answers are
+// padded with zeros.
+static int64_t ask_number(Inquiry *q, cl_device_info what) {
+    return *(const int64_t *)ask(q, what);
+}
+
+static bool mentions(Inquiry *q, cl_device_info what, const char *word) {
+    return strstr(ask(q, what), word);
+}
+
+static DeviceKind ask_kind(Inquiry *q) {
+    int64_t type = ask_number(q, CL_DEVICE_TYPE);
+    return type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
+           : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
+                                       : DEVICE_ACCELERATOR;
+}
+
+static Target ask_target(Inquiry *q, LoopShape loops) {
+    Target target = {
+        .loops = loops,
+        .cores = (int)max_i64(ask_number(q, CL_DEVICE_MAX_COMPUTE_UNITS), 1),
+        .vector_bytes = 16,
+        .max_lanes = 16,
+        .max_group_size = 1,
+        .local_bytes = min_i64(ask_number(q, CL_DEVICE_LOCAL_MEM_SIZE), MAX_LOCAL_BYTES),
+        .has_f64 = mentions(q, CL_DEVICE_EXTENSIONS, "cl_khr_fp64"),
+    };
+    if (loops == LOOPS_SIMD) {
+        int64_t floats = ask_number(q, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+        target.vector_bytes = (int)(floor_power_of_two(clamp_i64(floats, 4, 16)) * sizeof(float));
+    } else {
+        int64_t items = min_i64(ask_number(q, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                                ask_number(q, CL_DEVICE_MAX_WORK_ITEM_SIZES));
+        target.max_group_size = (int)floor_power_of_two(clamp_i64(items, 1, MAX_GROUP_SIZE));
+    }
+    target.vector_registers = target.vector_bytes == 64 ? 32 : 16;
+    return target;
+}
+
+static const char *ask_problem(Inquiry *q) {
+    if (!ask_number(q, CL_DEVICE_AVAILABLE))
+        return "its driver says that it is not available";
+    if (!ask_number(q, CL_DEVICE_COMPILER_AVAILABLE))
+        return "its driver has no compiler";
+    if (mentions(q, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.0") ||
+        mentions(q, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1"))
+        return "its driver is older than OpenCL C 1.2";
+    if (!ask_number(q, CL_DEVICE_ENDIAN_LITTLE))
+        return "it is big-endian";
+    if (mentions(q, CL_DEVICE_PROFILE, "EMBEDDED") &&
+        !mentions(q, CL_DEVICE_EXTENSIONS, "cles_khr_int64"))
+        return "it has no 64-bit integers";
+    return "";
+}
+
+static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *device) {
+    DeviceInfo *info = &device->info;
+    const char *name = ask(q, CL_DEVICE_NAME), *driver = ask(q, CL_DRIVER_VERSION);
+    (void)snprintf(info->description, sizeof info->description, "%s, driver %s", name, driver);
+    info->kind = ask_kind(q);
+    info->memory_bytes = ask_number(q, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info->max_allocation_bytes = ask_number(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    LoopShape natural = info->kind == DEVICE_CPU ? LOOPS_SIMD : LOOPS_GRID;
+    info->target = ask_target(q, options->forces_loops ? options->loops : natural);
+    device->rounds_correctly =
+        ask_number(q, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    const char *problem = ask_problem(q);
+    (void)snprintf(info->problem, sizeof info->problem, "%s",
+                   q->error ? q->error->message : problem);
+    error_free(q->error);
+}
+
+static Error *add_devices(const OpenClApi *api, Arena *arena, const DeviceOptions *options,
+                          cl_platform_id platform, OpenClDeviceList *devices) {
+    cl_uint count = 0;
+    cl_int status = api->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
+    if (status == CL_DEVICE_NOT_FOUND)
+        return NULL;
+    TRY(opencl_status(status, "GetDeviceIDs"));
+    cl_device_id *ids = ARENA_ARRAY(arena, cl_device_id, count);
+    TRY(CL_CALL(api, GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, ids, NULL));
+    for (cl_uint i = 0; i < count; i++) {
+        OpenClDevice device = {.platform = platform, .id = ids[i]};
+        (void)snprintf(device.info.name, sizeof device.info.name, "opencl:%d", devices->count);
+        describe(&(Inquiry){api, arena, ids[i]}, options, &device);
+        LIST_PUSH(arena, devices, device);
+    }
+    return NULL;
+}
+
+Error *opencl_discover(const OpenClApi *api, Arena *arena, const DeviceOptions *options,
+                       OpenClDeviceList *devices) {
+    *devices = (OpenClDeviceList){0};
+    cl_uint count = 0;
+    cl_int status = api->GetPlatformIDs(0, NULL, &count);
+    if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && count == 0))
+        return error_new(ERROR_DEVICE, "no OpenCL driver is installed; install your GPU's, or "
+                                       "pocl-opencl-icd to run OpenCL on the CPU");
+    TRY(opencl_status(status, "GetPlatformIDs"));
+    cl_platform_id *platforms = ARENA_ARRAY(arena, cl_platform_id, count);
+    TRY(CL_CALL(api, GetPlatformIDs, count, platforms, NULL));
+
+    // One broken driver must not hide the devices of the others.
+    const char *cause = "";
+    for (cl_uint i = 0; i < count; i++) {
+        Error *error = add_devices(api, arena, options, platforms[i], devices);
+        if (error)
+            cause = arena_printf(arena, ": %s", error->message);
+        error_free(error);
+    }
+    if (devices->count == 0)
+        return error_new(ERROR_DEVICE, "no OpenCL device was found by the installed drivers%s",
+                         cause);
+    return NULL;
+}

@@ -1,0 +1,21 @@
+// Finds the OpenCL devices, and what each can do.
+#ifndef YOKE_BACKENDS_OPENCL_DISCOVER_H
+#define YOKE_BACKENDS_OPENCL_DISCOVER_H
+
+#include "backends/opencl/api.h"
+#include "ir/device.h"
+
+typedef struct {
+    DeviceInfo info;
+    cl_platform_id platform;
+    cl_device_id id;
+    bool rounds_correctly; // in f32 division and square root, if asked to
+} OpenClDevice;
+
+typedef LIST(OpenClDevice) OpenClDeviceList;
+
+// Gives the devices of every driver, unusable ones too. It is an error if there is none.
+MUST_USE Error *opencl_discover(const OpenClApi *api, Arena *arena, const DeviceOptions *options,
+                                OpenClDeviceList *devices);
+
+#endif
