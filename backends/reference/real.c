@@ -70,7 +70,7 @@ static Wide (*const UNARY[OPCODE_COUNT])(Wide) = {
 
 // IEEE's own operations are done in double: that is right for f64, where going through a Wide would
 // round twice, and has bits enough to spare that a second rounding to a narrower type is harmless.
-static Wide evaluate(Opcode opcode, double x, double y) {
+Wide real_function(Opcode opcode, double x, double y) {
     switch (opcode) {
     case OP_ADD: return x + y;
     case OP_SUBTRACT: return x - y;
@@ -110,8 +110,8 @@ uint64_t real_arithmetic(Opcode opcode, Element element, uint64_t x, uint64_t y)
         return x ^ sign_mask(element);
     if (opcode == OP_ABS && has_plain_sign(element))
         return x & ~sign_mask(element);
-    return bits_of(element,
-                   evaluate(opcode, (double)value_of(element, x), (double)value_of(element, y)));
+    return bits_of(
+        element, real_function(opcode, (double)value_of(element, x), (double)value_of(element, y)));
 }
 
 uint64_t real_reduce_precision(Element element, uint64_t x, int64_t exponent_bits,

@@ -32,6 +32,8 @@ Scalar scalar_arithmetic(Opcode opcode, Element element, Scalar x, Scalar y);
 
 // scalar_arithmetic, by kind.
 uint64_t integer_arithmetic(Opcode opcode, Element element, uint64_t x, uint64_t y);
+// Before it is rounded to an element type.
+Wide real_function(Opcode opcode, double x, double y);
 uint64_t real_arithmetic(Opcode opcode, Element element, uint64_t x, uint64_t y);
 WideComplex complex_arithmetic(Opcode opcode, WideComplex x, WideComplex y);
 
