@@ -46,12 +46,16 @@ static WideComplex log_plus_one(WideComplex z) {
     Wide x = creall(z), y = cimagl(z);
     if (!(cabsl(z) < 0.5L))
         return clogl(z + 1);
-    // |1 + z|^2 - 1, whose terms cancel on the circle around -1.
-    return make(log1pl(fmal(x, x, fmal(y, y, 2 * x))) / 2, atan2l(y, 1 + x));
+    // |1 + z|^2 - 1, whose terms cancel on the circle around -1; there they add exactly.
+    Wide xx = x * x, yy = y * y, lost = fmal(x, x, -xx) + fmal(y, y, -yy);
+    return make(log1pl(2 * x + yy + xx + lost) / 2, atan2l(y, 1 + x));
 }
 
 static WideComplex logistic(WideComplex z) {
-    return 1 / (1 + cexpl(-z));
+    // Near the poles, at odd multiples of i pi, the real part of the sum cancels.
+    WideComplex sum = 1 + cexpl(-z);
+    Wide x = creall(z), y = cimagl(z), half = cosl(y / 2);
+    return 1 / (fabsl(x) < 1 ? make(expm1l(-x) * cosl(y) + 2 * half * half, cimagl(sum)) : sum);
 }
 
 static WideComplex power(WideComplex x, WideComplex y) {
