@@ -23,13 +23,17 @@ Complex complex_sqrt(Complex z);
 Complex complex_rsqrt(Complex z);
 Term complex_abs(Complex z);
 
+Complex complex_like(Complex model, double re);
 Complex complex_choose(Term condition, Complex yes, Complex no);
 Complex times_i(Complex z);
 Complex over_i(Complex z);
+// The exponent of the larger part, and z * 2^n.
+Term leading_exponent(Complex z);
+Complex complex_scale(Complex z, Term n);
 Term complex_is_zero(Complex z);
 // Whether a part is infinite, even if the other is NaN.
 Term complex_is_infinite(Complex z);
-// re^2 + im^2, with an even exponent. An infinity gives infinity, even beside a NaN.
+// re^2 + im^2. An infinity gives infinity, even beside a NaN.
 Scaled squared_modulus(Pair re, Term im);
 
 // complex_exponential.c

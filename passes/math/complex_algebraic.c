@@ -5,6 +5,10 @@ Complex complex_choose(Term condition, Complex yes, Complex no) {
     return (Complex){choose(condition, yes.re, no.re), choose(condition, yes.im, no.im)};
 }
 
+Complex complex_like(Complex model, double re) {
+    return (Complex){like(model.re, re), like(model.re, 0)};
+}
+
 Complex times_i(Complex z) {
     return (Complex){negate(z.im), z.re};
 }
@@ -52,11 +56,11 @@ Complex complex_square(Complex z) {
     return (Complex){re, mul(mul(z.re, z.im), 2)};
 }
 
-static Term leading_exponent(Complex z) {
+Term leading_exponent(Complex z) {
     return exponent_of(larger(magnitude(z.re), magnitude(z.im)));
 }
 
-static Complex complex_scale(Complex z, Term n) {
+Complex complex_scale(Complex z, Term n) {
     return (Complex){scale(z.re, n), scale(z.im, n)};
 }
 
@@ -72,27 +76,23 @@ Scaled squared_modulus(Pair re, Term im) {
                     mul(n, 2)};
 }
 
-// Its exponent is the leading exponent of z.
 static Scaled modulus(Complex z) {
-    Pair square = squared_modulus(pair_of(z.re), z.im).mantissa;
-    return (Scaled){pair_sqrt(square), leading_exponent(z)};
+    return scaled_sqrt(squared_modulus(pair_of(z.re), z.im));
 }
 
 Term complex_abs(Complex z) {
     return choose(complex_is_infinite(z), INFINITY, scaled_value(modulus(z)));
 }
 
-static Term quotient_with_signed_zero(Pair x, Pair y) {
-    Pair quotient = pair_divide(x, y);
-    return choose(eq(quotient.high, 0), quotient.high, pair_value(quotient));
+static Scaled scaled_magnitude(Term x) {
+    return scaled_of(pair_of(magnitude(x)));
 }
 
 Complex complex_sign(Complex z) {
     Scaled size = modulus(z);
-    Complex w = complex_scale(z, negate(size.exponent));
-    Complex unit = {quotient_with_signed_zero(pair_of(w.re), size.mantissa),
-                    quotient_with_signed_zero(pair_of(w.im), size.mantissa)};
-    return complex_choose(complex_is_zero(z), (Complex){like(z.re, 0), like(z.re, 0)}, unit);
+    Complex unit = {times_sign(scaled_value(scaled_divide(scaled_magnitude(z.re), size)), z.re),
+                    times_sign(scaled_value(scaled_divide(scaled_magnitude(z.im), size)), z.im)};
+    return complex_choose(complex_is_zero(z), complex_like(z, 0), unit);
 }
 
 // Which way an infinite number points.
@@ -130,20 +130,36 @@ Complex complex_remainder(Complex z, Complex w) {
     return complex_subtract(z, complex_multiply(q, w));
 }
 
-// The larger part of the root is sqrt((|z| + |re|) / 2), and the other follows from it.
-Complex complex_sqrt(Complex z) {
-    Scaled size = modulus(z);
-    Term n = size.exponent, half = shift_right_signed(n, 1);
-    Pair sum = pair_plus(size.mantissa, scale(magnitude(z.re), negate(n)));
-    sum = pair_times(sum, choose(eq(bit_and(n, 1), 0), 0.5, like(z.re, 1)));
-    Term major = mul(pair_value(pair_sqrt(sum)), power_of_two(half));
-    major = choose(complex_is_infinite(z), INFINITY, major);
-    Term rise = magnitude(z.im);
-    Term minor = choose(either(eq(major, 0), is_infinite(rise)), rise, divide(rise, mul(major, 2)));
+// The sizes of the two parts of a square root: sqrt((|z| + |re|) / 2), and what follows from it.
+typedef struct {
+    Scaled major, minor;
+} Root;
+
+static Root root_of(Complex z) {
+    Scaled major = scaled_sqrt(scaled_half(scaled_add(modulus(z), scaled_magnitude(z.re))));
+    return (Root){major, scaled_half(scaled_divide(scaled_magnitude(z.im), major))};
+}
+
+static Complex oriented_root(Complex z, Term major, Term minor) {
     Term left = lt(z.re, 0);
     return (Complex){choose(left, minor, major), times_sign(choose(left, major, minor), z.im)};
 }
 
+Complex complex_sqrt(Complex z) {
+    Root root = root_of(z);
+    Term infinite = complex_is_infinite(z), rise = magnitude(z.im);
+    Term limit = choose(is_finite(rise), 0, rise);
+    return oriented_root(
+        z, choose(infinite, INFINITY, scaled_value(root.major)),
+        choose(either(infinite, complex_is_zero(z)), limit, scaled_value(root.minor)));
+}
+
+// The conjugate of the root, over |z|.
 Complex complex_rsqrt(Complex z) {
-    return complex_divide((Complex){like(z.re, 1), like(z.re, 0)}, complex_sqrt(z));
+    Root root = root_of(z);
+    Term infinite = complex_is_infinite(z);
+    Term major = choose(infinite, 0, scaled_value(scaled_divide(root.major, modulus(z))));
+    Term minor = choose(infinite, 0, scaled_value(scaled_divide(root.minor, modulus(z))));
+    major = choose(complex_is_zero(z), INFINITY, major);
+    return oriented_root(complex_conj(z), major, minor);
 }

@@ -4,10 +4,9 @@
 
 // A zero factor wins even over a NaN, which keeps the real and the imaginary axis exact.
 static Term product(Scaled x, Pair y) {
-    Term a = x.mantissa.high, b = y.high, n = exponent_of(b);
-    Scaled result = {pair_mul(x.mantissa, pair_scale(y, negate(n))), add(x.exponent, n)};
+    Term a = x.mantissa.high, b = y.high;
     Term zero = times_sign(times_sign(like(a, 0), a), b);
-    return choose(either(eq(a, 0), eq(b, 0)), zero, scaled_value(result));
+    return choose(either(eq(a, 0), eq(b, 0)), zero, scaled_value(scaled_mul(x, scaled_of(y))));
 }
 
 Complex complex_exp_of_pairs(ComplexPair z) {
@@ -44,8 +43,7 @@ Complex complex_expm1(Complex z) {
 Complex complex_logistic(Complex z) {
     Term left = lt(z.re, 0), sum;
     Complex e = exp_and_sum(complex_choose(left, z, complex_negate(z)), 1, &sum);
-    Complex one = {like(sum, 1), like(sum, 0)};
-    return complex_divide(complex_choose(left, e, one), (Complex){sum, e.im});
+    return complex_divide(complex_choose(left, e, complex_like(z, 1)), (Complex){sum, e.im});
 }
 
 Complex complex_sinh(Complex z) {

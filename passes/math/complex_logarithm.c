@@ -11,9 +11,7 @@ static Pair squares_plus(Complex z, Term c) {
 // `excess` is the squared modulus less 1, which is what matters near the unit circle.
 static ComplexPair logarithm(Pair re, Term im, Pair excess) {
     Term near = lt(magnitude(excess.high), 0.5);
-    Scaled square = squared_modulus(re, im);
-    square.mantissa = pair_choose(near, pair_plus(excess, 1), square.mantissa);
-    square.exponent = choose(near, 0, square.exponent);
+    Scaled square = scaled_choose(near, unscaled(pair_plus(excess, 1)), squared_modulus(re, im));
     return (ComplexPair){pair_times(scaled_log(square), 0.5), pair_atan2(pair_of(im), re)};
 }
 
@@ -43,10 +41,9 @@ Complex complex_pow(Complex z, Complex w) {
     ComplexPair l = log_as_pairs(z);
     Complex power = complex_exp_of_pairs((ComplexPair){combination(w.re, l.re, negate(w.im), l.im),
                                                        combination(w.im, l.re, w.re, l.im)});
-    Term zero = like(z.re, 0), is_one = both(eq(z.re, 1), eq(z.im, 0));
-    power = complex_choose(both(complex_is_zero(z), gt(w.re, 0)), (Complex){zero, zero}, power);
-    return complex_choose(either(complex_is_zero(w), is_one), (Complex){like(zero, 1), zero},
-                          power);
+    Term is_one = both(eq(z.re, 1), eq(z.im, 0));
+    power = complex_choose(both(complex_is_zero(z), gt(w.re, 0)), complex_like(z, 0), power);
+    return complex_choose(either(complex_is_zero(w), is_one), complex_like(z, 1), power);
 }
 
 Complex complex_cbrt(Complex z) {
@@ -93,9 +90,8 @@ static Arcsine arcsine(Complex z) {
     // v = log(cosh v + sinh v), which is half of log(4 |z|^2) for a large z.
     Term large = is_large(z), tiny = both(invert(large), lt(sinh_v.high, sqrt(epsilon_of(x)) / 2));
     Scaled square = squared_modulus(pair_of(x), y);
-    Term v = scaled_log((Scaled){pair_choose(large, square.mantissa, pair_add(mean, sinh_v)),
-                                 choose(large, add(square.exponent, 2), 0)})
-                 .high;
+    square.exponent = add(square.exponent, 2);
+    Term v = scaled_log(scaled_choose(large, square, unscaled(pair_add(mean, sinh_v)))).high;
     v = choose(tiny, pair_value(sinh_v), choose(large, mul(v, 0.5), v));
     return (Arcsine){pair_choose(large, pair_of(y), run), v};
 }
@@ -127,9 +123,8 @@ static Term atanh_real_part(Term x, Term y) {
     Pair divisor = pair_add(pair_mul(left, left), exact_product(y, y));
     Pair ratio = pair_plus(pair_divide(pair_of(mul(x, 4)), divisor), 1);
     Term at_pole = both(eq(x, 1), lt(y, epsilon_of(x)));
-    Term halvings = convert(K_SEXT, at_pole, bits_of(x).inst->scalar);
-    Term logarithm = scaled_log((Scaled){pair_choose(at_pole, pair_of(y), ratio), halvings}).high;
-    return mul(logarithm, choose(at_pole, -0.5, like(x, 0.25)));
+    Scaled argument = scaled_choose(at_pole, scaled_half(unscaled(pair_of(y))), unscaled(ratio));
+    return mul(scaled_log(argument).high, choose(at_pole, -0.5, like(x, 0.25)));
 }
 
 // For a large z it is 1 / z + i pi / 2.
@@ -139,10 +134,7 @@ Complex complex_atanh(Complex z) {
     run.high = add(run.high, 0.0); // -0 would be a half turn
     Complex near = {atanh_real_part(x, y), mul(pair_atan2(pair_of(mul(y, 2)), run).high, 0.5)};
 
-    Scaled square = squared_modulus(pair_of(x), y);
-    Term n = exponent_of(x);
-    Scaled inverse = {pair_divide(pair_of(scale(x, negate(n))), square.mantissa),
-                      sub(n, square.exponent)};
+    Scaled inverse = scaled_divide(scaled_of(pair_of(x)), squared_modulus(pair_of(x), y));
     Complex far = {choose(complex_is_infinite(z), 0, scaled_value(inverse)),
                    choose(either(is_nan(y), both(is_nan(x), is_finite(y))), NAN, like(x, M_PI_2))};
     Complex w = complex_choose(is_large(z), far, near);
@@ -153,13 +145,12 @@ Complex complex_atan(Complex z) {
     return over_i(complex_atanh(times_i(z)));
 }
 
-// -i log((x + iy) / sqrt(x^2 + y^2)), with both scaled alike so that the squares stay in range.
+// -i log((x + iy) / sqrt(x^2 + y^2)). The sum of squares is (x + iy)(x - iy), which doesn't cancel,
+// and both are scaled alike to keep it in range.
 Complex complex_atan2(Complex y, Complex x) {
-    Term size =
-        larger(larger(magnitude(x.re), magnitude(x.im)), larger(magnitude(y.re), magnitude(y.im)));
-    Term n = negate(exponent_of(size));
-    x = (Complex){scale(x.re, n), scale(x.im, n)};
-    y = (Complex){scale(y.re, n), scale(y.im, n)};
-    Complex radius = complex_sqrt(complex_add(complex_square(x), complex_square(y)));
-    return over_i(complex_log(complex_divide(complex_add(x, times_i(y)), radius)));
+    Term n = negate(larger(leading_exponent(x), leading_exponent(y)));
+    Complex run = complex_scale(x, n), rise = times_i(complex_scale(y, n));
+    Complex sum = complex_add(run, rise);
+    Complex radius = complex_sqrt(complex_multiply(sum, complex_subtract(run, rise)));
+    return over_i(complex_log(complex_divide(sum, radius)));
 }

@@ -10,11 +10,11 @@ Term real_erf(Term x) {
     return times_sign(choose(lt(a, 1), near, mad(negate(square), square, 1)), x);
 }
 
-// erfc a = e^(g - a^2) / (1 + 2a), where g is small and varies slowly with a / (a + 2). One
+// erfc a = e^(g - a^2) / (1 + 2a), where g is small and varies slowly with a / (a + 1.5). One
 // division serves both quotients, and the rounding errors of the others are added to g.
 Term real_erfc(Term x) {
     Term a = smaller(x.inst->scalar == K_F32 ? 10.5 : 27.5, magnitude(x));
-    Term divisor = mad(a, 2, 1), divisor_low = mad(a, 2, sub(1, divisor)), shifted = add(a, 2);
+    Term divisor = mad(a, 2, 1), divisor_low = mad(a, 2, sub(1, divisor)), shifted = add(a, 1.5);
     Term shared = divide(1, mul(divisor, shifted)), inverse = mul(shared, shifted);
     Term shortfall = mad(negate(inverse), divisor_low, mad(negate(inverse), divisor, 1));
     Pair exponent = exact_product(a, negate(a));

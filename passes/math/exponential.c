@@ -45,10 +45,11 @@ Term real_logistic(Term x) {
 }
 
 // For |x| = n log(2) / 2 + r, with s = 2^n and t = tanh r, the addition formula gives
-// u / (u + 2 - 2t), where u = (s - 1) + (s + 1) t. That cannot exceed 1.
+// u / (u + 2 - 2t), where u = (s - 1) + (s + 1) t. That cannot exceed 1. A negative t cancels
+// in u, so n leans low.
 Term real_tanh(Term x) {
     Term a = smaller(0.5 * log(16 / epsilon_of(x)), magnitude(x));
-    Whole n = nearest_whole(a, 2 * M_LOG2E, format_of(x).bias);
+    Whole n = nearest_whole(sub(a, 0.09), 2 * M_LOG2E, format_of(x).bias);
     Term r = mad(n.real, -M_LN2 / 2, a);
     if (x.inst->scalar == K_F64) // an f32 holds log 2 closely enough
         r = less_tail(r, mul(n.real, 0.5));
@@ -77,10 +78,6 @@ static Exponential exponential(Pair x) {
     return (Exponential){exact_ordered_sum(sum.high, rest), n.integer};
 }
 
-Term scaled_value(Scaled x) {
-    return scale(pair_value(x.mantissa), x.exponent);
-}
-
 Scaled scaled_exp(Pair x) {
     Exponential e = exponential(x);
     return (Scaled){pair_plus(e.excess, 1), e.exponent};
@@ -98,8 +95,7 @@ static Scaled scaled_expm1(Term x) {
 }
 
 Pair pair_expm1(Term x) {
-    Scaled e = scaled_expm1(x);
-    return pair_scale(e.mantissa, e.exponent);
+    return scaled_pair(scaled_expm1(x));
 }
 
 Term real_expm1(Term x) {

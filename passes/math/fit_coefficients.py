@@ -133,10 +133,10 @@ def elementary_fits() -> Iterator[Fit]:
     yield Fit(
         "TANH",
         "tanh r = r + r^3 P(r^2)",
-        (0, (reach / 2) ** 2),
+        (0, 0.07),
         lambda z: (mp.tanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
         lambda z: z,
-        0.05,
+        0.1,
     )
     yield Fit(
         "LOG",
@@ -144,7 +144,7 @@ def elementary_fits() -> Iterator[Fit]:
         (mp.sqrt(0.5) - 1, mp.sqrt(2) - 1),
         lambda f: (mp.log1p(f) - f) / f**2,
         lambda f: f**2 / mp.log1p(f),
-        0.15,
+        0.55,
     )
     yield Fit(
         "LOG_RATIO",
@@ -182,7 +182,7 @@ def elementary_fits() -> Iterator[Fit]:
 
 
 def erfc_exponent(v: Real) -> Real:
-    a = 2 * (v + 0.5) / (0.5 - v)
+    a = 1.5 * (v + 0.5) / (0.5 - v)
     return mp.log((1 + 2 * a) * mp.erfc(a)) + a**2
 
 
@@ -199,7 +199,7 @@ def error_function_fits(width: Width) -> Iterator[Fit]:
         (0, 1),
         lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1,
         lambda z: 1,
-        0.1,
+        0.7,
     )
     yield Fit(
         "ERF_FAR",
@@ -207,15 +207,15 @@ def error_function_fits(width: Width) -> Iterator[Fit]:
         (-0.5, erf_limit - 1.5),
         lambda t: mp.erfc(t + 1.5) ** 0.25,
         lambda t: 4 * mp.erfc(t + 1.5) ** 0.75 + mp.ldexp(1, -width.digits // 2),
-        0.15,
+        0.6,
     )
     yield Fit(
         "ERFC",
-        "erfc x = e^(P(x / (x + 2) - 1 / 2) - x^2) / (1 + 2x)",
-        (-0.5, erfc_limit / (erfc_limit + 2) - 0.5),
+        "erfc x = e^(P(x / (x + 1.5) - 0.5) - x^2) / (1 + 2x)",
+        (-0.5, erfc_limit / (erfc_limit + 1.5) - 0.5),
         erfc_exponent,
         lambda v: 1,
-        0.2,
+        0.45,
     )
     yield Fit(
         "ERF_INV_NEAR",

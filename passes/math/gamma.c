@@ -70,15 +70,9 @@ static Scaled inverse_power(Pair base, Pair exponent, Pair log_factor) {
     return scaled_exp(pair_choose(is_finite(product.high), difference, pair_negate(product)));
 }
 
-// A sum that overflows stays infinite.
-static Pair accumulate(Pair sum, Pair term) {
-    Term rough = add(sum.high, term.high);
-    return pair_choose(is_finite(rough), pair_add(sum, term), pair_of(rough));
-}
-
 // The sum of (a + i)^-s over all i >= 0, by Euler and Maclaurin's formula:
 // a^(1 - s) (1 / (s - 1) + (1/2 + B2 / 2! * s / a + B4 / 4! * s (s + 1) (s + 2) / a^3 ...) / a).
-static Pair zeta_tail(Term s, Pair a, Pair log_factor) {
+static Scaled zeta_tail(Term s, Pair a, Pair log_factor) {
     Term inverse = divide(1, a.high);
     // Where the series would overflow, the power before it has long vanished.
     Term ratio = smaller(mul(s, inverse), 100);
@@ -89,9 +83,8 @@ static Pair zeta_tail(Term s, Pair a, Pair log_factor) {
         series = mad(series, growth, coefficient(SERIES_BERNOULLI, j - 1, s));
     }
     Pair less_one = exact_sum(s, like(s, -1));
-    Scaled tail = inverse_power(a, less_one, log_factor);
     Pair bracket = pair_plus(reciprocal(less_one), mul(inverse, mad(series, ratio, 0.5)));
-    return pair_scale(pair_mul(tail.mantissa, bracket), tail.exponent);
+    return scaled_mul(inverse_power(a, less_one, log_factor), unscaled(bracket));
 }
 
 static Term counted_loop(Term count) {
@@ -102,14 +95,23 @@ static Term counted_loop(Term count) {
 static Pair zeta_of_positive(Term s, Pair q, Pair log_factor) {
     enum { DIRECT_TERMS = 10 };
     KernelBuilder *k = s.k;
-    Pair tail = zeta_tail(s, pair_plus(q, (int)DIRECT_TERMS), log_factor);
-    Pair sum = pair_variable_for(tail.high, tail);
+    Scaled tail = zeta_tail(s, pair_plus(q, (int)DIRECT_TERMS), log_factor);
+    Pair mantissa = pair_variable_for(tail.exponent, tail.mantissa);
+    Term exponent = variable_for(tail.exponent, tail.exponent);
     Term i = counted_loop((Term){k, k_int(k, K_I64, DIRECT_TERMS)});
     Pair base = pair_plus(q, convert(K_SITOF, i, s.inst->scalar));
-    Scaled term = inverse_power(base, pair_of(s), log_factor);
-    pair_set(sum, accumulate(pair_get(sum), pair_scale(term.mantissa, term.exponent)));
+    Scaled sum = {pair_get(mantissa), get(exponent)};
+    sum = scaled_add(sum, inverse_power(base, pair_of(s), log_factor));
+    pair_set(mantissa, sum.mantissa);
+    set(exponent, sum.exponent);
     k_end(k);
-    return pair_get(sum);
+    return scaled_pair((Scaled){pair_get(mantissa), get(exponent)});
+}
+
+// A sum that overflows stays infinite.
+static Pair accumulate(Pair sum, Pair term) {
+    Term rough = add(sum.high, term.high);
+    return pair_choose(is_finite(rough), pair_add(sum, term), pair_of(rough));
 }
 
 // For a negative q, s is whole. With f = q - floor(q), the terms with a positive base make

@@ -59,7 +59,7 @@ Pair scaled_log(Scaled scaled) {
 }
 
 Pair pair_log(Pair x) {
-    return scaled_log((Scaled){x, like(bits_of(x.high), 0)});
+    return scaled_log(unscaled(x));
 }
 
 Term real_pow(Term x, Term y) {
@@ -82,8 +82,8 @@ static Term odd_extension(Term x, Term at_magnitude) {
 static Term log_of_root_sum(Term x, double c) {
     Term large = gt(x, 1 / epsilon_of(x));
     Pair sum = pair_plus(pair_sqrt(pair_plus(exact_product(x, x), c)), x);
-    Term doublings = convert(K_ZEXT, large, bits_of(x).inst->scalar);
-    return scaled_log((Scaled){pair_choose(large, pair_of(x), sum), doublings}).high;
+    Scaled twice = {pair_of(x), like(bits_of(x), 1)};
+    return scaled_log(scaled_choose(large, twice, unscaled(sum))).high;
 }
 
 Term real_asinh(Term x) {

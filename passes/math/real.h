@@ -3,7 +3,7 @@
 #ifndef YOKE_PASSES_MATH_REAL_H
 #define YOKE_PASSES_MATH_REAL_H
 
-#include "passes/math/pair.h"
+#include "passes/math/scaled.h"
 
 // algebraic.c
 Term real_maximum(Term x, Term y);
@@ -25,13 +25,6 @@ Term real_cosh(Term x);
 Term times_exp(Term factor, Term head, Term tail);
 double exp_reach(Term model);
 
-// mantissa * 2^exponent, which may be far outside the range of floats.
-typedef struct {
-    Pair mantissa;
-    Term exponent;
-} Scaled;
-
-Term scaled_value(Scaled x);
 Scaled scaled_exp(Pair x);
 // For an x whose exponential is finite.
 Pair pair_expm1(Term x);
