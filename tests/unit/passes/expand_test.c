@@ -245,6 +245,9 @@ static void refusals(void) {
             "  }) {dimensions = array<i64: 0>} : (tensor<4xf32>, tensor<f32>) -> tensor<f32>"
             "  return %r : tensor<f32> }")),
         "stablehlo.reduce: its region can only use outer values of rank 0");
+    const char *on_rows = FORMAT("(%s) {dimensions = array<i64: 0>}", combiner_text("add", "2xf32"));
+    ASSERT_ERROR(try_expand(one_op("stablehlo.reduce", on_rows, "3x2xf32 2xf32 -> 2xf32")),
+                 "the parameters of its region must have rank 0");
     ASSERT_ERROR(try_expand(one_op("tf.GatherV2", "", "4xf32 2xi32 i32 -> 2xf32")),
                  "tf.GatherV2: the axis must be a constant");
     ASSERT_ERROR(try_expand(one_op("stablehlo.dot", "", "?xf32 ?xf32 -> f32")),
