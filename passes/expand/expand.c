@@ -59,14 +59,18 @@ static Rule *const EXPANSIONS[OPCODE_COUNT] = {
     [OP_TF_GATHER_V2] = refuse_variable_axis, // rewrite_tf_index has taken the others
 };
 
-static bool has_static_types(const Op *op) {
-    for (int i = 0; i < op->operand_count; i++)
-        if (!type_is_static(op->operands[i]->type))
-            return false;
-    for (int i = 0; i < op->result_count; i++)
-        if (!type_is_static(op->results[i].type))
-            return false;
-    return true;
+// Why the op's types rule out an expansion; else NULL.
+static const char *obstacle(const Op *op) {
+    enum { MAX_SIZE_BITS = 54 }; // leaves room for wider types and padding in a 64-bit size
+    for (int i = 0; i < op->operand_count + op->result_count; i++) {
+        Type type =
+            (i < op->operand_count ? op->operands[i] : &op->results[i - op->operand_count])->type;
+        if (!type_is_static(type))
+            return "its shapes must be known";
+        if (type_count(type) >> MAX_SIZE_BITS)
+            return "its tensors are too large";
+    }
+    return NULL;
 }
 
 static bool expand(Builder *b, const Op *op, const Value **results) {
@@ -74,8 +78,9 @@ static bool expand(Builder *b, const Op *op, const Value **results) {
     Rule *expansion = class == CLASS_BROADCASTING ? expand_broadcasting : EXPANSIONS[op->opcode];
     if (!expansion)
         return false;
-    if (!has_static_types(op))
-        return refuse_op(b, op, "its shapes must be known");
+    const char *why = obstacle(op);
+    if (why)
+        return refuse_op(b, op, why);
     if (class == CLASS_COMPOUND && op->result_count == 1 && !type_count(op->results[0].type)) {
         results[0] = build_splat_bits(b, op->results[0].type, 0);
         return true;

@@ -239,7 +239,7 @@ func.func @signs_of_zero() {
   check.expect_eq_const %negate_bits, dense<[0, 1048576000, 2147483648]> : tensor<3xui32>
   %sign = stablehlo.sign %x : tensor<3xf32>
   %sign_bits = stablehlo.bitcast_convert %sign : (tensor<3xf32>) -> tensor<3xui32>
-  check.expect_eq_const %sign_bits, dense<[0, 3212836864, 0]> : tensor<3xui32>
+  check.expect_eq_const %sign_bits, dense<[2147483648, 3212836864, 0]> : tensor<3xui32>
   %ceil = stablehlo.ceil %x : tensor<3xf32>
   %ceil_bits = stablehlo.bitcast_convert %ceil : (tensor<3xf32>) -> tensor<3xui32>
   check.expect_eq_const %ceil_bits, dense<[2147483648, 2147483648, 0]> : tensor<3xui32>

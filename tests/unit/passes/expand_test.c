@@ -218,6 +218,15 @@ static void select_and_scatters(void) {
     }
 }
 
+static void select_and_scatters_without_a_window(void) {
+    const char *regions = FORMAT("(%s, %s)", combiner_text("or", "i1"), combiner_text("xor", "i1"));
+    CHECK_EXPANSION(one_op("stablehlo.select_and_scatter", regions, "i1 i1 i1 -> i1"), EXACT);
+    CHECK_EXPANSION(one_op("stablehlo.select_and_scatter",
+                           FORMAT("%s {window_dimensions = array<i64: 4>}", regions),
+                           "3xi1 0xi1 i1 -> 3xi1"),
+                    EXACT);
+}
+
 static void regions_that_promote(void) {
     static const char *const CASES[][3] = {
         {"stablehlo.reduce", "dimensions = array<i64: 0>", "9x2xi8 i8 -> 2xi32"},
@@ -245,9 +254,13 @@ static void refusals(void) {
             "  }) {dimensions = array<i64: 0>} : (tensor<4xf32>, tensor<f32>) -> tensor<f32>"
             "  return %r : tensor<f32> }")),
         "stablehlo.reduce: its region can only use outer values of rank 0");
-    const char *on_rows = FORMAT("(%s) {dimensions = array<i64: 0>}", combiner_text("add", "2xf32"));
+    const char *on_rows =
+        FORMAT("(%s) {dimensions = array<i64: 0>}", combiner_text("add", "2xf32"));
     ASSERT_ERROR(try_expand(one_op("stablehlo.reduce", on_rows, "3x2xf32 2xf32 -> 2xf32")),
                  "the parameters of its region must have rank 0");
+    ASSERT_ERROR(try_expand(one_op("stablehlo.dot", "", "%s %s -> f64", "2000000000000000000xi8",
+                                   "2000000000000000000xi8")),
+                 "too large");
     ASSERT_ERROR(try_expand(one_op("tf.GatherV2", "", "4xf32 2xi32 i32 -> 2xf32")),
                  "tf.GatherV2: the axis must be a constant");
     ASSERT_ERROR(try_expand(one_op("stablehlo.dot", "", "?xf32 ?xf32 -> f32")),
@@ -256,5 +269,5 @@ static void refusals(void) {
 
 TEST_MAIN(TEST(broadcasts), TEST(bitcasts_between_all_widths), TEST(dots_of_mixed_types),
           TEST(narrow_operands_stay_narrow), TEST(convolutions), TEST(einsums), TEST(ragged_dots),
-          TEST(maps), TEST(scans), TEST(select_and_scatters), TEST(regions_that_promote),
-          TEST(refusals))
+          TEST(maps), TEST(scans), TEST(select_and_scatters),
+          TEST(select_and_scatters_without_a_window), TEST(regions_that_promote), TEST(refusals))
