@@ -188,6 +188,10 @@ static void print_chlo_elementwise(Printer *p, const Op *op) {
 // Bare scalars and `index` are not StableHLO's own.
 static void print_constant(Printer *p, const Op *op) {
     Type type = op->results[0].type;
+    if (!type_is_static(type)) { // the pretty form would take the literal's type
+        print_generic(p, op);
+        return;
+    }
     bool is_arith = type.kind == TYPE_SCALAR || type.element == ELEMENT_INDEX;
     text_append(p->text, is_arith ? "arith.constant " : "stablehlo.constant ");
     print_bare_attribute(p->text, op, ATTR_VALUE);
