@@ -74,8 +74,8 @@ static Ints parse_padding(Parser *p) {
     return keep(p, where, list, 2 * MAX_RANK);
 }
 
-// enum ::= word | string | `#` dialect `<` mnemonic word `>` | `#` dialect `.` mnemonic `<` word
-// `>`
+// enum ::= word | string | `#` dialect `<` mnemonic word `>`
+//        | `#` dialect `.` mnemonic `<` word `>`
 static int64_t parse_enum(Parser *p, AttributeKey key) {
     Lexer *l = p->l;
     const EnumSpelling *spelling = enum_spelling(key);

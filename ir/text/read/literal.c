@@ -88,8 +88,12 @@ static void parse_nest(Parser *p, Literal *literal, int depth, int64_t *position
         parse_element(p, literal, (*position)++);
     } else {
         int64_t count = 0;
-        while (next_item(p->l, count > 0, "]") && count++ < type.dims[depth])
-            parse_nest(p, literal, depth + 1, position);
+        for (; next_item(p->l, count > 0, "]"); count++) {
+            if (count == type.dims[depth])
+                fail_shape(p, where, type);
+            else
+                parse_nest(p, literal, depth + 1, position);
+        }
         if (count != type.dims[depth])
             fail_shape(p, where, type);
     }

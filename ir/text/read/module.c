@@ -211,8 +211,8 @@ static void parse_module(Reader *r, bool is_generic) {
     seek(p->l, next);
 }
 
-// mesh ::= `sdy.mesh` symbol `=` `<` anything `>` dictionary? | `"sdy.mesh"` generic-head
-// generic-tail
+// mesh ::= `sdy.mesh` symbol `=` `<` anything `>` dictionary?
+//        | `"sdy.mesh"` generic-head generic-tail
 static void skip_mesh(Parser *p, bool is_generic) {
     Fields ignored = {0};
     if (is_generic) {
@@ -226,8 +226,8 @@ static void skip_mesh(Parser *p, bool is_generic) {
     parse_optional_dictionary(p, &ignored);
 }
 
-// item ::= attribute-alias | type-alias | `{-#` resources `#-}` | (module | function | mesh)
-// location?
+// item ::= attribute-alias | type-alias | `{-#` resources `#-}`
+//        | (module | function | mesh) location?
 static void parse_item(Reader *r) {
     static const char WANTED[] = "a function or a module";
     Parser *p = r->p;

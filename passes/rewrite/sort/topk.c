@@ -7,8 +7,7 @@
 //   %r = %t#1
 //
 // Reverses, transposes and unary elementwise ops may come between the sort and its slices. Their
-// results and the sort's own are its *views*. Each view is rebuilt with the middle of its rows cut
-// out.
+// results and the sort's own are its *views*. Each is rebuilt without the middle of its rows.
 #include "passes/rewrite/sort/topk.h"
 
 #include "ir/graph/build.h"

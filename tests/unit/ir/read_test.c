@@ -235,8 +235,8 @@ static void spellings_of_top_k(void) {
         "chlo.top_k(%x, k = 2) : tensor<4xf32>",
         "mhlo.topk(%x, k = 2, largest = false) : tensor<4xf32>",
         "stablehlo.custom_call @TopK(%x) : (tensor<4xf32>)",
-        "stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 2 : i64, largest = false}}"
-        " : (tensor<4xf32>)",
+        "stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {largest = false}}: "
+        "(tensor<4xf32>)",
     };
     for (int i = 0; i < COUNT_OF(FORMS); i++) {
         const Op *op = last_op(FORMAT("%%v, %%i = %s -> (tensor<2xf32>, tensor<2xi32>)", FORMS[i]));
@@ -288,6 +288,7 @@ static void invalid_ops(void) {
         {"%r = stablehlo.iota dim = 0, dim = 0 : tensor<4xf32>", "'dim' is given twice"},
         {"%r = stablehlo.compare LESS, %x, %x", "'LESS' is not a valid comparison_direction"},
         {"%r = stablehlo.constant dense<[1, 2]> : tensor<3xi32>", "do not have the shape"},
+        {"%r = stablehlo.constant dense<[1, 2]> : tensor<1xi32>", "do not have the shape"},
         {"%r = stablehlo.constant dense<[[1], 2]> : tensor<2x1xi32>", "do not have the shape"},
         {"%r = stablehlo.constant dense<[1]> : tensor<99999999999999xi32>",
          "do not have the shape"},

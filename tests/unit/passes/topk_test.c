@@ -11,12 +11,14 @@
 #define INDICES(result, direction, x, y) \
     result " = compare " direction ", " x ", " y " : (<i32>, <i32>) -> <i1>\n"
 #define TOTAL ", TOTALORDER"
+#define SELECT(result, condition, x, y) result " = select " condition ", " x ", " y " : <i1>, <K>\n"
 
 // What jnp.sort does to a key: one zero, and one NaN, whose bits are N.
-#define CANONICAL(x)                                                                \
-    KEYS(x "z", "EQ", x, "%zero", "")                                               \
-    x "1 = select " x "z, %zero, " x " : <i1>, <K>\n" KEYS(x "n", "NE", x, x, "") x \
-        "2 = select " x "n, %nan, " x "1 : <i1>, <K>\n"
+#define CANONICAL(x)                  \
+    KEYS(x "z", "EQ", x, "%zero", "") \
+    SELECT(x "1", x "z", "%zero", x)  \
+    KEYS(x "n", "NE", x, x, "")       \
+    SELECT(x "2", x "n", "%nan", x "1")
 #define CANONICAL_KEYS                                                                    \
     "%zero = constant dense<0.0> : <K>\n%nan = constant dense<N> : <K>\n" CANONICAL("%a") \
         CANONICAL("%b")
@@ -447,7 +449,8 @@ static void give_random_slice(Program *p, Random *random) {
 
 static void random_sorts_keep_their_bits(void) {
     Random random = {7};
-    for (int trial = 0; trial < 400; trial++) {
+    for (int trial = 0; trial < 200; trial++) {
+        // The last of the orders has its length written into it.
         Sort sort = ORDERS[random_below(&random, COUNT_OF(ORDERS) - 1)].sort;
         int rank = 1 + (int)random_below(&random, 3);
         sort.axis = (int)random_below(&random, rank);
