@@ -15,6 +15,7 @@ typedef struct {
     Placement placement;
     uint64_t seed; // for PLACEMENT_RANDOM
     Tiers tiers;
+    bool run_time_extents; // for a program whose shapes vary; see lower_cluster
 } PlanOptions;
 
 typedef struct Plan Plan;
@@ -43,6 +44,6 @@ typedef struct {
     int64_t transfer_bytes;        // between the plan's devices, over all runs
 } Stats;
 
-Stats executor_stats(const Executor *executor);
+Stats executor_stats(Executor *executor);
 
 #endif

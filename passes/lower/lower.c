@@ -1,0 +1,203 @@
+// Picks a cluster's skeleton, and keeps track of what its kernel takes from a launch.
+#include <stdlib.h>
+
+#include "ir/library.h"
+#include "passes/lower/lowering.h"
+
+// Below this, sums of a few coordinates fit in 32 bits, and so do a complex element's offsets.
+enum { SMALL_SIZE = 1 << 29 };
+
+void refuse(Lowering *l, const Op *op, const char *why) {
+    if (!l->error)
+        l->error =
+            error_at(error_new(ERROR_UNSUPPORTED, "%s is not supported %s", op_info(op)->name, why),
+                     op->location);
+}
+
+static int64_t size_limit(const Lowering *l) {
+    return l->index == K_I32 ? SMALL_SIZE : INT64_MAX / 4;
+}
+
+const Inst *add_argument(Lowering *l, int64_t value) {
+    LIST_PUSH(l->arena, &l->call.arguments, value);
+    int64_t limit = size_limit(l);
+    return k_resize(l->k, k_argument(l->k, value < 0 ? -limit : 0, value < 0 ? -1 : limit),
+                    l->index);
+}
+
+static bool is_fixed(const Cluster *cluster, int64_t size) {
+    for (int i = 0; i < cluster->inputs.count; i++)
+        if (cluster->constraints[i] >= NEEDS_SHAPE &&
+            ints_contain(type_dims(cluster->inputs.items[i]->type), size))
+            return true;
+    return size == 0 || size == 1;
+}
+
+const Inst *size_value(Lowering *l, int64_t size) {
+    if (!l->run_time_extents || is_fixed(l->cluster, size))
+        return index_constant(l, size);
+    const Inst *argument = map_find(&l->sizes, &size, sizeof size);
+    if (!argument) {
+        // An argument can be used anywhere, and so must its conversion to a coordinate.
+        Block *here = l->k->block;
+        l->k->block = (Block *)l->k->kernel->body;
+        argument = add_argument(l, size);
+        l->k->block = here;
+        map_store(l->arena, &l->sizes, &size, sizeof size, (void *)argument);
+    }
+    return argument;
+}
+
+const Inst *begin_groups(Lowering *l, int64_t groups, int group_size) {
+    l->call.groups = groups;
+    l->k->kernel->group_size = group_size;
+    return k_resize(l->k, k_group_id(l->k, l->run_time_extents ? size_limit(l) : groups), l->index);
+}
+
+static int position_in(ValueList values, const Value *value) {
+    for (int i = 0; i < values.count; i++)
+        if (values.items[i] == value)
+            return i;
+    return NO_BUFFER;
+}
+
+int input_number(const Cluster *cluster, const Value *value) {
+    return position_in(cluster->inputs, value);
+}
+
+int output_number(const Cluster *cluster, const Value *value) {
+    int position = position_in(cluster->outputs, value);
+    return position == NO_BUFFER ? NO_BUFFER : cluster->inputs.count + position;
+}
+
+const Array *add_buffer(Lowering *l, int number, Element element, bool writable) {
+    LIST_PUSH(l->arena, &l->call.buffers, number);
+    return k_buffer(l->k, storage_scalar(element), writable);
+}
+
+static const Array *array_for(Lowering *l, int number, const Value *value, bool writable) {
+    const Array *array = map_find(&l->arrays, &number, sizeof number);
+    if (!array && number != NO_BUFFER) {
+        array = add_buffer(l, number, value->type.element, writable);
+        map_store(l->arena, &l->arrays, &number, sizeof number, (void *)array);
+    }
+    return array;
+}
+
+const Array *input_array(Lowering *l, const Value *value) {
+    return array_for(l, input_number(l->cluster, value), value, false);
+}
+
+const Array *output_array(Lowering *l, const Value *value) {
+    return array_for(l, output_number(l->cluster, value), value, true);
+}
+
+int natural_lanes(const Lowering *l) {
+    int widest = 4;
+    for (int i = 0; i < l->cluster->ops.count; i++) {
+        Element element = l->cluster->ops.items[i]->results[0].type.element;
+        if (element_is(element, KINDS_INEXACT)) // wide integers are mostly indices
+            widest = (int)max_i64(widest, element_bytes(element_part(element)));
+    }
+    if (l->target->loops == LOOPS_GRID)
+        return 1;
+    return (int)clamp_i64(l->target->vector_bytes / widest, 1, l->target->max_lanes);
+}
+
+// The largest stride, dilation or padding, any of which may be multiplied by a coordinate.
+static int64_t largest_step(const Op *op) {
+    bool steps =
+        op->opcode == OP_PAD || op->opcode == OP_REDUCE_WINDOW || op->opcode == OP_CONVOLUTION;
+    int64_t largest = 1;
+    for (int i = 0; steps && i < op->attribute_count; i++) {
+        const Attribute *attribute = &op->attributes[i];
+        for (int j = 0;
+             attribute_kind(attribute->key) == ATTRIBUTE_INTS && j < attribute->ints.count; j++)
+            largest = max_i64(largest,
+                              llabs(clamp_i64(attribute->ints.items[j], -SMALL_SIZE, SMALL_SIZE)));
+    }
+    return largest;
+}
+
+static bool has_small_sizes(const Op *op) {
+    int64_t largest = type_count(op->results[0].type);
+    for (int i = 0; i < op->operand_count; i++)
+        largest = max_i64(largest, type_count(op->operands[i]->type));
+    return largest < SMALL_SIZE / largest_step(op);
+}
+
+// GPUs are much quicker with 32-bit indices; a CPU's addresses are 64-bit anyway.
+static Scalar index_type(const Cluster *cluster, const Target *target) {
+    bool small = target->loops == LOOPS_GRID;
+    for (int i = 0; i < cluster->ops.count; i++)
+        small &= has_small_sizes(cluster->ops.items[i]);
+    return small ? K_I32 : K_I64;
+}
+
+static void lower_skeleton(Lowering *l) {
+    switch (l->cluster->kind) {
+    case CLUSTER_MAP: lower_map(l); break;
+    case CLUSTER_CONTRACTION:
+        (l->target->loops == LOOPS_SIMD ? lower_tiled_product : lower_map)(l);
+        break;
+    case CLUSTER_SCAN: lower_scan(l); break;
+    case CLUSTER_UPDATE: lower_update(l); break;
+    case CLUSTER_SCATTER: lower_scatter(l); break;
+    case CLUSTER_SORT: lower_sort(l); break;
+    default: UNREACHABLE();
+    }
+}
+
+Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
+                     bool run_time_extents, Lowered *lowered) {
+    *lowered = (Lowered){0};
+    KernelBuilder k;
+    kernel_begin(&k, arena, cluster->label, 1);
+    Lowering l = {
+        .k = &k,
+        .arena = arena,
+        .cluster = cluster,
+        .target = target,
+        .run_time_extents = run_time_extents,
+        .index = index_type(cluster, target),
+        .team = 1,
+        .frame = &(Frame){.lanes = 1},
+        .lowered = lowered,
+        .call.kernel = k.kernel,
+    };
+    lower_skeleton(&l);
+    kernel_finish(&k);
+    if (!lowered->calls.count)
+        LIST_PUSH(arena, &lowered->calls, l.call);
+#ifdef YOKE_VERIFY
+    if (!l.error)
+        return error_context(kernel_verify(k.kernel), "kernel %s", cluster->name);
+#endif
+    return l.error;
+}
+
+bool cluster_library_call(Arena *arena, const Cluster *cluster, Call *call) {
+    const Op *op = cluster->anchor;
+    if (op->opcode != OP_TOP_K)
+        return false;
+    Type type = op->operands[0]->type;
+    int64_t length = type.dims[type.rank - 1];
+    int indices = output_number(cluster, &op->results[1]);
+    const int64_t arguments[TOP_K_ARGUMENT_COUNT] = {
+        [TOP_K_ROWS] = type_count(type) / length,
+        [TOP_K_LENGTH] = length,
+        [TOP_K_K] = op_int(op, ATTR_K),
+        [TOP_K_ELEMENT] = type.element,
+        [TOP_K_SMALLEST] = op_int(op, ATTR_SMALLEST),
+        [TOP_K_NUMERIC_ORDER] = op_int(op, ATTR_NUMERIC_ORDER),
+        [TOP_K_LAST_TIE_FIRST] = op_int(op, ATTR_LAST_TIE_FIRST),
+        [TOP_K_WANTS_INDICES] = indices != NO_BUFFER,
+    };
+    *call = (Call){.routine = ROUTINE_TOP_K};
+    for (int i = 0; i < COUNT_OF(arguments); i++)
+        LIST_PUSH(arena, &call->arguments, arguments[i]);
+    LIST_PUSH(arena, &call->buffers, input_number(cluster, op->operands[0]));
+    LIST_PUSH(arena, &call->buffers, output_number(cluster, &op->results[0]));
+    LIST_PUSH(arena, &call->buffers, indices);
+    return true;
+}

@@ -1,0 +1,34 @@
+// Lowers a cluster to the calls that compute it on one kind of device.
+#ifndef YOKE_PASSES_LOWER_LOWER_H
+#define YOKE_PASSES_LOWER_LOWER_H
+
+#include "ir/kernel/kernel.h"
+#include "ir/target.h"
+#include "passes/cluster/cluster.h"
+
+enum { NO_BUFFER = -1 };
+
+// A launch of a kernel, or else a library call. Buffers are numbered through the cluster's inputs,
+// then its outputs, then the temporaries.
+typedef struct {
+    const Kernel *kernel;
+    int64_t groups;
+    const char *routine;
+    LIST(int) buffers;
+    LIST(int64_t) arguments;
+} Call;
+
+typedef struct {
+    LIST(Call) calls;
+    LIST(int64_t) temporaries; // in bytes
+} Lowered;
+
+// With `run_time_extents`, a kernel takes as arguments all extents but those that the cluster's
+// constraints fix, so that it comes out the same for many shapes. Not for views or control flow.
+MUST_USE Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
+                              bool run_time_extents, Lowered *lowered);
+
+// The library call that would compute the cluster, without its scratch buffer, if there is one.
+bool cluster_library_call(Arena *arena, const Cluster *cluster, Call *call);
+
+#endif

@@ -1,0 +1,185 @@
+// What the parts of lowering share. A kernel is a skeleton of loops around bodies, and a body
+// answers "the element of this value at this index".
+#ifndef YOKE_PASSES_LOWER_LOWERING_H
+#define YOKE_PASSES_LOWER_LOWERING_H
+
+#include "passes/cluster/reduction.h"
+#include "passes/lower/lower.h"
+#include "passes/math/number.h"
+
+// A coordinate is a scalar, or a vector that gives each lane its own. It is within its extent,
+// except in the lanes that the mask clears.
+typedef struct {
+    int rank;
+    const Inst *at[MAX_RANK];
+    const Inst *mask; // NULL for all lanes
+} Index;
+
+// Values that are given, not computed: the parameters of a region, or the results of an anchor.
+typedef struct Frame {
+    const struct Frame *outer;
+    Map numbers;
+    int lanes;
+    const Inst *active; // the lanes whose results matter; NULL for all
+} Frame;
+
+typedef struct {
+    KernelBuilder *k;
+    Arena *arena;
+    const Cluster *cluster;
+    const Target *target;
+    bool run_time_extents;
+    Scalar index; // the type of coordinates and offsets
+    int team;     // the work-items that share each row; 1 unless a grid runs by rows
+    Frame *frame;
+
+    Lowered *lowered;
+    Call call; // the one in the making
+    Error *error;
+    Map arrays, sizes, splits, elements;
+} Lowering;
+
+// lower.c
+
+// Records that the op cannot be lowered. Lowering carries on with any value of the right type.
+void refuse(Lowering *l, const Op *op, const char *why);
+// A size, or an offset, that depends on shapes.
+const Inst *size_value(Lowering *l, int64_t size);
+// The next argument of the launch, as a coordinate.
+const Inst *add_argument(Lowering *l, int64_t value);
+// Sets the shape of the launch, and returns the group's number.
+const Inst *begin_groups(Lowering *l, int64_t groups, int group_size);
+// The buffer number of a cluster's input or output, or NO_BUFFER.
+int input_number(const Cluster *cluster, const Value *value);
+int output_number(const Cluster *cluster, const Value *value);
+const Array *add_buffer(Lowering *l, int number, Element element, bool writable);
+// NULL if the value is no input, or no output.
+const Array *input_array(Lowering *l, const Value *value);
+const Array *output_array(Lowering *l, const Value *value);
+// How many lanes fill one of the target's vectors with the cluster's elements.
+int natural_lanes(const Lowering *l);
+
+// index.c
+
+static inline const Inst *index_constant(Lowering *l, int64_t value) {
+    return k_int(l->k, l->index, value);
+}
+
+// All zeros.
+Index index_origin(Lowering *l, int rank, const Inst *mask);
+int index_lanes(const Index *index);
+// The row-major position among the chosen dimensions of a shape, and its inverse.
+const Inst *join_coordinates(Lowering *l, const Index *index, Ints shape, Ints chosen);
+void split_position(Lowering *l, const Inst *position, Ints shape, Ints chosen, Index *index);
+const Inst *index_offset(Lowering *l, const Index *index, Type type);
+// Sets a coordinate that may be out of range, and narrows `*inside` to the lanes where it is not.
+void set_guarded(Lowering *l, Index *index, int d, const Inst *at, int64_t extent,
+                 const Inst **inside);
+// The same, for a position in the dimension after `dilation - 1` holes were put between its
+// elements.
+void set_dilated(Lowering *l, Index *index, int d, const Inst *at, int64_t extent, int64_t dilation,
+                 const Inst **inside);
+// An integer of any type, clamped to a coordinate from 0 to `last`. If `inside` is given, it is
+// narrowed to the lanes that needed no clamping.
+const Inst *clamp_start(Lowering *l, Number start, int64_t last, const Inst **inside);
+
+// loops.c
+
+// A variable that holds an element.
+typedef struct {
+    Number variables;
+} Cell;
+
+Cell cell_new(Lowering *l, Number first, int lanes);
+Number cell_get(Lowering *l, Cell cell);
+void cell_set(Lowering *l, Cell cell, Number x);
+// Each part of the number with its lanes rearranged.
+Number number_shuffle(Lowering *l, Number x, Number y, const uint8_t *picks, int lanes);
+
+// Opens a loop from 0 to `count`.
+const Inst *begin_counting(Lowering *l, const Inst *count);
+
+// A range, taken a vector at a time or shared among a team:
+//
+//   for (Strip s = {begin, end, lanes, team}; strip_next(l, &s);)
+//       ... s.at, s.mask ...
+//
+// emits its body once in a loop over whole vectors, and again for a masked tail if there can be
+// one. `begin` is a multiple of `lanes`.
+typedef struct {
+    const Inst *begin, *end;
+    int lanes, team;
+    const Inst *at, *mask;
+    int phase;
+} Strip;
+
+bool strip_next(Lowering *l, Strip *strip);
+
+// element.c
+
+Number element_at(Lowering *l, const Value *value, const Index *index);
+Number scalar_element(Lowering *l, const Value *value);
+// Makes `x` the answer for the value, whatever the index, in the current frame.
+void give_element(Lowering *l, const Value *value, Number x);
+// The most lanes that an element at this index can have.
+int lanes_at(const Lowering *l, const Index *index);
+// Start number `component` of a gather or a scatter. `batch` holds the other coordinates of the
+// indices operand, in order.
+Number start_index_at(Lowering *l, const Op *op, const Value *indices, const Index *batch,
+                      int component);
+
+// region.c
+
+// Runs a region on elements. `active` masks the lanes whose results matter, and may be NULL.
+Number *apply_region(Lowering *l, const Region *region, const Number *arguments,
+                     const Inst *active);
+// Runs a reduce's kind of region on two lists of `count` elements.
+Number *combine(Lowering *l, const Region *region, const Number *left, const Number *right,
+                const Inst *active);
+// The results of a while or a case inside such a region.
+Number *control_elements(Lowering *l, const Op *op);
+
+// term.c
+
+// One term of a reduce or a reduce_window, from one of its inputs.
+Number reduction_term(Lowering *l, const Op *op, int input, const Index *result, const Index *term);
+// One side's factor of a contraction's term, in the type that it accumulates in.
+Number contraction_factor(Lowering *l, const Op *op, int side, const Index *result,
+                          const Index *term);
+
+// fold.c
+
+Number *fold_elements(Lowering *l, const Op *op, const Index *index);
+
+// traverse.c
+
+// A shape to go through in parallel, in the target's family of loops. See Cluster for the fields.
+typedef struct {
+    Ints shape;
+    uint32_t joined;
+    int row_rank;
+    bool tiled;
+    double work;
+    int lanes, team; // the most that are useful
+    void (*each_element)(Lowering *l, const Index *index);
+    void (*each_row)(Lowering *l, const Index *row); // runs on the whole team; may be NULL
+} Traversal;
+
+void traverse(Lowering *l, const Traversal *how);
+// Opens a loop over this group's share of `count` independent scalar items, each of about this much
+// work, and returns the item.
+const Inst *begin_items(Lowering *l, int64_t count, double work_each);
+
+// The skeletons
+
+void lower_map(Lowering *l);
+void lower_update(Lowering *l);
+// Computes and stores the outputs that have the cluster's whole shape.
+void store_elements(Lowering *l, const Index *index);
+void lower_tiled_product(Lowering *l);
+void lower_scan(Lowering *l);
+void lower_scatter(Lowering *l);
+// This one adds its own calls.
+void lower_sort(Lowering *l);
+
+#endif

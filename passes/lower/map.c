@@ -1,0 +1,98 @@
+// The map skeleton: computes each element of the outputs, or of an update to a tensor in place.
+#include "passes/lower/lowering.h"
+
+// A lane's own fold waits on its last term, so a light one is given several vectors at a time.
+enum { LIGHT_OPS = 16, VECTORS_PER_FOLD = 4 };
+
+// The fewest terms that each work-item of a team should have.
+enum { TERMS_PER_MEMBER = 4 };
+
+// Whether the output has one element for each row.
+static bool is_per_row(const Cluster *cluster, const Value *output) {
+    if (cluster->row_rank == NO_ROWS)
+        return false;
+    Dims leading = dims_range(0, cluster->row_rank);
+    return type_count(output->type) == extent_product(cluster->shape, dims_view(&leading));
+}
+
+void store_elements(Lowering *l, const Index *index) {
+    for (int i = 0; i < l->cluster->outputs.count; i++) {
+        const Value *output = l->cluster->outputs.items[i];
+        if (!is_per_row(l->cluster, output))
+            number_store(l->k, output_array(l, output), index_offset(l, index, output->type),
+                         index->mask, element_at(l, output, index));
+    }
+}
+
+// The row's index into an output, whose dimensions longer than 1 are the row's.
+static Index row_index(Lowering *l, const Index *row, Type type) {
+    Index index = index_origin(l, type.rank, NULL);
+    for (int d = 0, next = 0; d < type.rank; d++) {
+        if (type.dims[d] == 1)
+            continue;
+        while (l->cluster->shape.items[next] == 1)
+            next++;
+        index.at[d] = row->at[next++];
+    }
+    return index;
+}
+
+static void store_row(Lowering *l, const Index *row) {
+    KernelBuilder *k = l->k;
+    for (int i = 0; i < l->cluster->outputs.count; i++) {
+        const Value *output = l->cluster->outputs.items[i];
+        if (!is_per_row(l->cluster, output))
+            continue;
+        Index index = row_index(l, row, output->type);
+        const Inst *is_leader = k_eq(k, k_local_id(k), k_int(k, K_I64, 0));
+        number_store(k, output_array(l, output), index_offset(l, &index, output->type), is_leader,
+                     element_at(l, output, &index));
+    }
+}
+
+static Traversal cluster_traversal(const Lowering *l,
+                                   void (*each_element)(Lowering *, const Index *)) {
+    const Cluster *cluster = l->cluster;
+    return (Traversal){cluster->shape,
+                       cluster->joined,
+                       cluster->row_rank,
+                       cluster->transposes,
+                       cluster->work,
+                       natural_lanes(l),
+                       1,
+                       each_element};
+}
+
+void lower_map(Lowering *l) {
+    const Cluster *cluster = l->cluster;
+    Traversal how = cluster_traversal(l, NULL);
+    how.each_row = store_row;
+    for (int i = 0; i < cluster->outputs.count; i++)
+        if (!is_per_row(cluster, cluster->outputs.items[i]))
+            how.each_element = store_elements;
+    for (int i = 0; i < cluster->ops.count; i++)
+        if (op_is_fold(cluster->ops.items[i]))
+            how.team = (int)clamp_i64(fold_term_count(cluster->ops.items[i]) / TERMS_PER_MEMBER,
+                                      how.team, INT16_MAX);
+    if (how.lanes > 1 && cluster->has_lane_folds && cluster->ops.count <= LIGHT_OPS)
+        how.lanes = (int)min_i64(how.lanes * VECTORS_PER_FOLD, l->target->max_lanes);
+    traverse(l, &how);
+}
+
+static void store_update(Lowering *l, const Index *index) {
+    const Op *op = l->cluster->anchor;
+    Type type = op->results[0].type;
+    Index to = *index;
+    for (int d = 0; d < type.rank; d++) {
+        Number start = scalar_element(l, op->operands[2 + d]);
+        to.at[d] = k_add(l->k, index->at[d],
+                         clamp_start(l, start, type.dims[d] - l->cluster->shape.items[d], NULL));
+    }
+    number_store(l->k, output_array(l, &op->results[0]), index_offset(l, &to, type), index->mask,
+                 element_at(l, op->operands[1], index));
+}
+
+void lower_update(Lowering *l) {
+    Traversal how = cluster_traversal(l, store_update);
+    traverse(l, &how);
+}

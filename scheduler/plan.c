@@ -1,0 +1,14 @@
+#include "scheduler/plan.h"
+
+Error *plan_function(Arena *arena, const Function *function, const PlanOptions *options,
+                     const Plan **result) {
+    Clustering clustering = cluster_function(arena, function, options->tiers);
+    Plan *plan = ARENA_NEW(arena, Plan);
+    *plan =
+        (Plan){function, *options, clustering.count, ARENA_ARRAY(arena, Choice, clustering.count)};
+    TRY(place_clusters(arena, clustering.body, plan));
+    TRY(sequence_steps(arena, clustering.body, plan));
+    assign_blocks(arena, plan);
+    *result = plan;
+    return NULL;
+}

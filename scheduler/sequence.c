@@ -1,0 +1,398 @@
+// Turns placed clusters into steps: lowers each, brings its inputs to its device, and spells out
+// control flow with branches. A value that dies at an in-place op, or on entering a loop, hands
+// over its memory; any other is copied first.
+#include <string.h>
+
+#include "scheduler/plan.h"
+#include "support/map.h"
+
+// Where a value and its views are.
+typedef struct {
+    Slot *on[MAX_DEVICES];
+    Slot origin; // what a slot for it looks like
+    int depth;   // of the region that may overwrite it
+    int uses_left;
+} Storage;
+
+typedef struct {
+    Arena *arena;
+    Plan *plan;
+    int depth;
+    const Cluster *cluster; // the one in hand
+    // By value id.
+    Storage **storage;
+    int *uses;
+    int *device;              // where it is made
+    Map kernels[MAX_DEVICES]; // from a kernel's text to its number
+} Sequencer;
+
+// Before any step is made: counting uses, and finding where values are made.
+
+static void count_uses(Sequencer *s, const Value *const *values, int count) {
+    for (int i = 0; i < count; i++)
+        s->uses[values[i]->id]++;
+}
+
+static void survey(Sequencer *s, const Region *region, ClusterList clusters) {
+    count_uses(s, region->results, region->result_count);
+    for (int i = 0; i < clusters.count; i++) {
+        const Cluster *cluster = clusters.items[i];
+        const Op *op = cluster->anchor;
+        Choice *choice = &s->plan->choices[cluster->id];
+        if (cluster->kind == CLUSTER_CONTROL) {
+            count_uses(s, op->operands, op->operand_count);
+            for (int r = 0; r < op->region_count; r++)
+                survey(s, op->regions[r], cluster->regions[r]);
+            for (int r = op->result_count; r-- > 0;)
+                choice->device = s->device[op->results[r].id] =
+                    s->device[op->regions[op->region_count - 1]->results[r]->id];
+            continue;
+        }
+        count_uses(s, cluster->inputs.items, cluster->inputs.count);
+        count_uses(s, cluster->destinations.items, cluster->destinations.count);
+        if (cluster->kind == CLUSTER_VIEW)
+            choice->device = s->device[op->operands[0]->id];
+        for (int o = 0; o < cluster->outputs.count; o++)
+            s->device[cluster->outputs.items[o]->id] = choice->device;
+    }
+}
+
+// Slots and steps
+
+static Slot *add_slot(Sequencer *s, Slot like, int device) {
+    Slot *slot = ARENA_COPY(s->arena, Slot, &like, 1);
+    slot->device = device;
+    slot->first = slot->last = s->plan->steps.count;
+    LIST_PUSH(s->arena, &s->plan->slots, slot);
+    return slot;
+}
+
+static Slot *add_temporary(Sequencer *s, int64_t bytes, int device) {
+    return add_slot(s, (Slot){.bytes = bytes}, device);
+}
+
+static Step *add_step(Sequencer *s, StepKind kind) {
+    Step *step = ARENA_NEW(s->arena, Step);
+    *step = (Step){kind, s->cluster};
+    LIST_PUSH(s->arena, &s->plan->steps, step);
+    return step;
+}
+
+// Adds a slot to the latest step.
+static void touch(Sequencer *s, Slot *slot) {
+    int latest = s->plan->steps.count - 1;
+    LIST_PUSH(s->arena, &s->plan->steps.items[latest]->slots, slot);
+    if (slot)
+        slot->last = latest;
+}
+
+static void add_swap(Sequencer *s, Slot *a, Slot *b) {
+    add_step(s, STEP_SWAP);
+    touch(s, a);
+    touch(s, b);
+    a->swaps = b->swaps = true;
+}
+
+// Values
+
+static Storage *add_storage(Sequencer *s, const Value *value, Slot origin) {
+    Storage *storage = s->storage[value->id] = ARENA_NEW(s->arena, Storage);
+    *storage = (Storage){.origin = origin, .depth = s->depth, .uses_left = s->uses[value->id]};
+    storage->origin.bytes = type_bytes(value->type);
+    return storage;
+}
+
+static Storage *define(Sequencer *s, const Value *value, Slot *slot) {
+    Storage *storage = add_storage(s, value, (Slot){.device = slot->device});
+    storage->on[slot->device] = slot;
+    return storage;
+}
+
+static Storage *storage_of(Sequencer *s, const Value *value) {
+    if (!s->storage[value->id])
+        add_storage(s, value, (Slot){SLOT_CONSTANT, .literal = value_literal(value)});
+    return s->storage[value->id];
+}
+
+// A slot that holds the value: on this device if there is one. Inputs and constants are everywhere.
+static Slot *nearest(Sequencer *s, const Value *value, int device) {
+    Storage *storage = storage_of(s, value);
+    if (!storage->on[device] && storage->origin.role != SLOT_TEMPORARY)
+        storage->on[device] = add_slot(s, storage->origin, device);
+    return storage->on[storage->on[device] ? device : storage->origin.device];
+}
+
+static Slot *copy_of(Sequencer *s, const Value *value, int device) {
+    Slot *from = nearest(s, value, device), *to = add_temporary(s, from->bytes, device);
+    add_step(s, STEP_COPY)->value = value;
+    touch(s, to);
+    touch(s, from);
+    return to;
+}
+
+// A slot on the device to read the value from.
+static Slot *bring(Sequencer *s, const Value *value, int device) {
+    Slot *slot = nearest(s, value, device);
+    if (slot->device == device)
+        return slot;
+    slot = copy_of(s, value, device);
+    Storage *storage = storage_of(s, value);
+    if (storage->depth == s->depth) // a copy made in an inner region may never have been made
+        storage->on[device] = slot;
+    return slot;
+}
+
+static void finish_use(Sequencer *s, const Value *value) {
+    storage_of(s, value)->uses_left--;
+}
+
+// A slot on the device that holds the value and may be overwritten. This ends a use.
+static Slot *take(Sequencer *s, const Value *value, int device) {
+    Storage *storage = storage_of(s, value);
+    Slot *slot = storage->on[device];
+    bool dies = --storage->uses_left == 0 && storage->depth == s->depth;
+    return dies && slot && slot->role == SLOT_TEMPORARY ? slot : copy_of(s, value, device);
+}
+
+// Kernels and library calls
+
+static int kernel_number(Sequencer *s, const Kernel *kernel, int device) {
+    Text text = {0};
+    kernel_print(&text, kernel);
+    int *number = map_find(&s->kernels[device], text.chars, text.length);
+    if (!number) {
+        number = ARENA_COPY(s->arena, int, &s->plan->kernels[device].count, 1);
+        map_store(s->arena, &s->kernels[device], text.chars, text.length, number);
+        LIST_PUSH(s->arena, &s->plan->kernels[device], kernel);
+    }
+    text_free(&text);
+    return *number;
+}
+
+static const Routine *find_routine(const Device *device, const char *name) {
+    for (const Routine *routine = device->routines; name && routine && routine->name; routine++)
+        if (strcmp(routine->name, name) == 0)
+            return routine;
+    return NULL;
+}
+
+static Error *lower_for(Sequencer *s, const Cluster *cluster, const Device *device,
+                        Lowered *lowered) {
+    Call call;
+    const Routine *routine =
+        cluster_library_call(s->arena, cluster, &call) ? find_routine(device, call.routine) : NULL;
+    if (!routine)
+        return lower_cluster(s->arena, cluster, &device->info.target,
+                             s->plan->options.run_time_extents, lowered);
+    *lowered = (Lowered){0};
+    int64_t scratch = routine->scratch_bytes(&device->info, call.arguments.items);
+    if (scratch)
+        LIST_PUSH(s->arena, &lowered->temporaries, scratch);
+    LIST_PUSH(s->arena, &call.buffers,
+              scratch ? cluster->inputs.count + cluster->outputs.count : NO_BUFFER);
+    LIST_PUSH(s->arena, &lowered->calls, call);
+    return NULL;
+}
+
+static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
+    int d = s->plan->choices[cluster->id].device;
+    const Device *device = s->plan->options.devices[d];
+    Lowered lowered;
+    TRY(lower_for(s, cluster, device, &lowered));
+    LIST(Slot *) slots = {0};
+    for (int i = 0; i < cluster->inputs.count; i++)
+        LIST_PUSH(s->arena, &slots, bring(s, cluster->inputs.items[i], d));
+    for (int i = 0; i < cluster->outputs.count; i++) {
+        const Value *output = cluster->outputs.items[i];
+        Slot *slot = cluster->destinations.count ? take(s, cluster->destinations.items[i], d)
+                                                 : add_temporary(s, type_bytes(output->type), d);
+        define(s, output, slot);
+        LIST_PUSH(s->arena, &slots, slot);
+    }
+    for (int i = 0; i < lowered.temporaries.count; i++)
+        LIST_PUSH(s->arena, &slots, add_temporary(s, lowered.temporaries.items[i], d));
+    for (int i = 0; i < cluster->inputs.count; i++)
+        finish_use(s, cluster->inputs.items[i]);
+
+    int kernel =
+        lowered.calls.items[0].kernel ? kernel_number(s, lowered.calls.items[0].kernel, d) : 0;
+    for (const Call *call = lowered.calls.items; call < lowered.calls.items + lowered.calls.count;
+         call++) {
+        Step *step = add_step(s, STEP_CALL);
+        *step = (Step){STEP_CALL,
+                       cluster,
+                       .device = d,
+                       .kernel = kernel,
+                       .routine = find_routine(device, call->routine),
+                       .call = call};
+        for (int i = 0; i < call->buffers.count; i++)
+            touch(s,
+                  call->buffers.items[i] == NO_BUFFER ? NULL : slots.items[call->buffers.items[i]]);
+    }
+    return NULL;
+}
+
+// Control flow
+
+static Error *sequence_all(Sequencer *s, ClusterList clusters);
+
+// Transfers what the regions read from outside, so that a loop does not do it on every trip.
+static void bring_captures(Sequencer *s, const Cluster *control) {
+    for (int r = 0; r < control->anchor->region_count; r++) {
+        for (int c = 0; c < control->regions[r].count; c++) {
+            const Cluster *inner = control->regions[r].items[c];
+            if (inner->kind == CLUSTER_CONTROL)
+                bring_captures(s, inner);
+            for (int i = 0; inner->kind < CLUSTER_VIEW && i < inner->inputs.count; i++)
+                if (s->storage[inner->inputs.items[i]->id])
+                    bring(s, inner->inputs.items[i], s->plan->choices[inner->id].device);
+        }
+    }
+}
+
+static Step *add_branch(Sequencer *s, const Value *selector) {
+    Slot *slot = nearest(s, selector, 0);
+    finish_use(s, selector);
+    Step *branch = add_step(s, STEP_BRANCH);
+    touch(s, slot);
+    return branch;
+}
+
+// Makes the next step a target of a branch or a jump.
+static void land_here(Sequencer *s, Step *from) {
+    LIST_PUSH(s->arena, &from->targets, s->plan->steps.count);
+}
+
+static bool is_among(const Slot *slot, Slot *const *slots, int count) {
+    for (int i = 0; i < count; i++)
+        if (slots[i] == slot)
+            return true;
+    return false;
+}
+
+// Runs a region, and moves its results into the slots, all at once: one may hold another's result.
+static Error *sequence_into(Sequencer *s, const Cluster *control, int r, Slot *const *slots) {
+    const Region *region = control->anchor->regions[r];
+    TRY(sequence_all(s, control->regions[r]));
+    s->cluster = control;
+    Slot **sources = ARENA_ARRAY(s->arena, Slot *, region->result_count);
+    for (int i = 0; i < region->result_count; i++) {
+        const Value *result = region->results[i];
+        Slot *present = storage_of(s, result)->on[slots[i]->device];
+        if (present != slots[i])
+            sources[i] = is_among(present, slots, region->result_count)
+                             ? copy_of(s, result, slots[i]->device)
+                             : take(s, result, slots[i]->device);
+    }
+    for (int i = 0; i < region->result_count; i++)
+        if (sources[i])
+            add_swap(s, slots[i], sources[i]);
+    return NULL;
+}
+
+static Error *sequence_while(Sequencer *s, const Cluster *cluster, Slot **state) {
+    const Op *op = cluster->anchor;
+    for (int i = 0; i < op->result_count; i++)
+        state[i] = take(s, op->operands[i], s->device[op->results[i].id]);
+    int start = s->plan->steps.count, outer_slots = s->plan->slots.count;
+    // The condition must leave the state for the body, so it does not own it.
+    for (int i = 0; i < op->result_count; i++)
+        define(s, op->regions[0]->parameters[i], state[i]);
+    s->depth++;
+    TRY(sequence_all(s, cluster->regions[0]));
+    Step *branch = add_branch(s, op->regions[0]->results[0]);
+    LIST_PUSH(s->arena, &branch->targets, 0); // the exit, once it is known
+    land_here(s, branch);
+    for (int i = 0; i < op->result_count; i++)
+        define(s, op->regions[1]->parameters[i], state[i]);
+    TRY(sequence_into(s, cluster, 1, state));
+    s->depth--;
+    Step *jump = add_step(s, STEP_JUMP);
+    LIST_PUSH(s->arena, &jump->targets, start);
+    branch->targets.items[0] = s->plan->steps.count;
+    for (int i = 0; i < op->result_count; i++)
+        touch(s, state[i]);
+    for (int i = 0; i < outer_slots; i++) // what one trip reads, the next reads again
+        if (s->plan->slots.items[i]->last >= start)
+            s->plan->slots.items[i]->last = s->plan->steps.count - 1;
+    return NULL;
+}
+
+static Error *sequence_case(Sequencer *s, const Cluster *cluster, Slot **results) {
+    const Op *op = cluster->anchor;
+    for (int i = 0; i < op->result_count; i++)
+        results[i] =
+            add_temporary(s, type_bytes(op->results[i].type), s->device[op->results[i].id]);
+    Step *branch = add_branch(s, op->operands[0]);
+    Step **exits = ARENA_ARRAY(s->arena, Step *, op->region_count);
+    s->depth++;
+    for (int r = 0; r < op->region_count; r++) {
+        land_here(s, branch);
+        TRY(sequence_into(s, cluster, r, results));
+        exits[r] = add_step(s, STEP_JUMP);
+    }
+    s->depth--;
+    for (int r = 0; r < op->region_count; r++)
+        land_here(s, exits[r]);
+    return NULL;
+}
+
+static Error *sequence_control(Sequencer *s, const Cluster *cluster) {
+    const Op *op = cluster->anchor;
+    Slot **results = ARENA_ARRAY(s->arena, Slot *, op->result_count);
+    bring_captures(s, cluster);
+    TRY(op->opcode == OP_WHILE ? sequence_while(s, cluster, results)
+                               : sequence_case(s, cluster, results));
+    for (int i = 0; i < op->result_count; i++)
+        define(s, &op->results[i], results[i]);
+    return NULL;
+}
+
+static Error *sequence_all(Sequencer *s, ClusterList clusters) {
+    for (int i = 0; i < clusters.count; i++) {
+        const Cluster *cluster = s->cluster = clusters.items[i];
+        if (cluster->kind == CLUSTER_VIEW) {
+            int view = cluster->outputs.items[0]->id;
+            s->storage[view] = storage_of(s, cluster->inputs.items[0]);
+            s->storage[view]->uses_left += s->uses[view] - 1;
+        } else {
+            TRY(cluster->kind == CLUSTER_CONTROL ? sequence_control(s, cluster)
+                                                 : sequence_calls(s, cluster));
+        }
+    }
+    return NULL;
+}
+
+// A result's memory leaves with the caller, so it must be the result's alone and never be swapped.
+static void claim_results(Sequencer *s, const Region *body) {
+    s->cluster = NULL;
+    for (int i = 0; i < body->result_count; i++) {
+        const Value *result = body->results[i];
+        int device = s->device[result->id];
+        if (type_bytes(result->type) == 0)
+            continue;
+        Slot *slot = nearest(s, result, device);
+        if (slot->role != SLOT_TEMPORARY || slot->swaps || slot->device != device)
+            slot = copy_of(s, result, device);
+        slot->role = SLOT_RESULT;
+        slot->index = i;
+    }
+}
+
+Error *sequence_steps(Arena *arena, ClusterList clusters, Plan *plan) {
+    const Region *body = plan->function->body;
+    int count = plan->function->value_count;
+    Sequencer s = {
+        .arena = arena,
+        .plan = plan,
+        .storage = ARENA_ARRAY(arena, Storage *, count),
+        .uses = ARENA_ARRAY(arena, int, count),
+        .device = ARENA_ARRAY(arena, int, count),
+    };
+    survey(&s, body, clusters);
+    for (int i = 0; i < body->parameter_count; i++)
+        add_storage(&s, body->parameters[i], (Slot){SLOT_INPUT, .index = i});
+    TRY(sequence_all(&s, clusters));
+    claim_results(&s, body);
+    return NULL;
+}
