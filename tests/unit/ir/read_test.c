@@ -235,8 +235,8 @@ static void spellings_of_top_k(void) {
         "chlo.top_k(%x, k = 2) : tensor<4xf32>",
         "mhlo.topk(%x, k = 2, largest = false) : tensor<4xf32>",
         "stablehlo.custom_call @TopK(%x) : (tensor<4xf32>)",
-        "stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {largest = false}}: "
-        "(tensor<4xf32>)",
+        ("stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 2 : i64, largest = false}}"
+         " : (tensor<4xf32>)"),
     };
     for (int i = 0; i < COUNT_OF(FORMS); i++) {
         const Op *op = last_op(FORMAT("%%v, %%i = %s -> (tensor<2xf32>, tensor<2xi32>)", FORMS[i]));
