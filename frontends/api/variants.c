@@ -34,7 +34,7 @@ Variants *variants_new(const Function *prepared, PlanOptions options) {
 }
 
 static void add_stats(Stats *sum, const Variant *variant) {
-    const Executor *executor = variant->executor;
+    Executor *executor = variant->executor;
     if (!executor)
         return;
     Stats stats = executor_stats(executor);
