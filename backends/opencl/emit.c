@@ -9,11 +9,10 @@
 
 typedef struct {
     Arena *arena;
-    Text shared; // what kernels have in common: tables and functions
-    Map defined; // the names of those: a function's by itself, and a table's by its elements
-    Text code;
-    const char **arrays; // an expression for each of the kernel's own
-    int widest;          // lanes
+    Text types, shared, code; // the program's parts; `shared` has tables and functions
+    Map defined;              // the names in the first two; a table's is found by its elements
+    const char **arrays;      // an expression for each of the kernel's own
+    int widest;               // lanes
     bool uses_f64;
 } Emitter;
 
@@ -248,6 +247,11 @@ static const char *picked_lane(Emitter *e, const Inst *inst, int index) {
     return lane(e, inst->args[inst->picks[index] / from], inst->picks[index] % from);
 }
 
+// PoCL's fmod of vectors never returns from some arguments.
+static const char *remainder_lane(Emitter *e, const Inst *inst, int index) {
+    return FORMAT("fmod(%s, %s)", lane(e, inst->args[0], index), lane(e, inst->args[1], index));
+}
+
 // Tests a byte for each lane, all at once. PoCL's own `any` takes a branch for every other lane.
 static const char *any(Emitter *e, const char *mask, int lanes) {
     if (lanes == 16)
@@ -264,6 +268,25 @@ static const char *ramp(Emitter *e, const Inst *inst) {
 
 // Memory
 
+// True only the first time that it is asked.
+static bool needs_defining(Emitter *e, const char *name) {
+    if (map_find(&e->defined, name, strlen(name)))
+        return false;
+    map_store(e->arena, &e->defined, name, strlen(name), (void *)name);
+    return true;
+}
+
+// The vector of `like`'s type at an address that is aligned only to its scalar. PoCL's vload and
+// vstore go lane by lane, and its optimiser takes quadratic time to put them together again.
+static const char *vector_at(Emitter *e, const Inst *like, Space space, const char *address) {
+    const char *type = type_of(e, like), *name = FORMAT("loose_%s", type);
+    if (needs_defining(e, name))
+        text_printf(&e->types,
+                    "typedef struct __attribute__((packed, aligned(%d))) { %s lanes; } %s;\n",
+                    scalar_bits(like->scalar) / 8, type, name);
+    return FORMAT("((%s %s *)(%s))->lanes", SPACES[space], name, address);
+}
+
 static const char *array_name(Emitter *e, const Array *array) {
     return array->space == SPACE_BUFFER ? FORMAT("b%d", array->index) : e->arrays[array->index];
 }
@@ -272,31 +295,30 @@ static const char *element(Emitter *e, const Inst *access) {
     return FORMAT("%s[v%d]", array_name(e, access->array), access->args[0]->id);
 }
 
-// The body of an access's function. The lanes are a loop because that is much quicker to compile;
-// short ones may be unrolled, which keeps them in a GPU's registers.
-static void emit_lane_by_lane(Emitter *e, const Inst *access) {
-    const Inst *offset = access->args[0];
-    int n = access->lanes;
+// Declares `NAMEs`, which holds the lanes of the vector `NAME` as an array.
+static void emit_lanes_of(Emitter *e, const char *name, Scalar scalar, int lanes) {
+    text_printf(&e->shared, "  union { %s all; %s lane[%d]; } %ss = {%s};\n",
+                type_name(e, scalar, lanes), SCALARS[scalar], lanes, name, name);
+}
+
+// The lanes are a loop because that is much quicker to compile. Short ones may be unrolled, which
+// keeps them in a GPU's registers.
+static void emit_access_body(Emitter *e, const Inst *access) {
     bool loads = access->op == K_LOAD;
+    const Inst *offset = access->args[0], *x = loads ? access : access->args[2];
     if (offset->lanes == 1)
         text_printf(&e->shared,
-                    loads ? "  if (!(%s)) return vload%d(0, array + at);\n"
-                          : "  if (!(%s)) { vstore%d(x, 0, array + at); return; }\n",
-                    any(e, "~mask", n), n);
+                    loads ? "  if (!(%s)) return %s;\n" : "  if (!(%s)) { %s = x; return; }\n",
+                    any(e, "~mask", x->lanes), vector_at(e, x, access->array->space, "array + at"));
     else
-        text_printf(&e->shared, "  %s ats[%d]; vstore%d(at, 0, ats);\n", SCALARS[offset->scalar], n,
-                    n);
-    text_printf(&e->shared, "  int masks[%d]; vstore%d(mask, 0, masks);\n", n, n);
-    text_printf(&e->shared, "  %s xs[%d]; vstore%d(x, 0, xs);\n", SCALARS[access->array->scalar], n,
-                n);
-    text_printf(&e->shared, "%s  for (int i = 0; i < %d; i++)\n", n > 4 ? "#pragma unroll 1\n" : "",
-                n);
+        emit_lanes_of(e, "at", offset->scalar, x->lanes);
+    emit_lanes_of(e, "mask", K_BOOL, x->lanes);
+    emit_lanes_of(e, "x", x->scalar, x->lanes);
+    text_printf(&e->shared, "%s  for (int i = 0; i < %d; i++)\n    if (masks.lane[i]) ",
+                x->lanes > 4 ? "#pragma unroll 1\n" : "", x->lanes);
     text_printf(&e->shared,
-                loads ? "    if (masks[i]) xs[i] = array[%s];\n"
-                      : "    if (masks[i]) array[%s] = xs[i];\n",
-                offset->lanes == 1 ? "at + i" : "ats[i]");
-    if (loads)
-        text_printf(&e->shared, "  return vload%d(0, xs);\n", n);
+                loads ? "xs.lane[i] = array[%s];\n  return xs.all;\n" : "array[%s] = xs.lane[i];\n",
+                offset->lanes == 1 ? "at + i" : "ats.lane[i]");
 }
 
 // Calls a function for what OpenCL lacks: a masked access to a vector, or a scatter. `x` is what to
@@ -306,13 +328,12 @@ static const char *call_access(Emitter *e, const Inst *access, const char *x) {
     const char *type = type_name(e, array->scalar, access->lanes), *space = SPACES[array->space];
     const char *offset = type_of(e, access->args[0]), *mask = type_name(e, K_BOOL, access->lanes);
     const char *name = FORMAT("%s_%s_%s_at_%s", inst_info(access->op)->name, space, type, offset);
-    if (!map_find(&e->defined, name, strlen(name))) {
-        map_store(e->arena, &e->defined, name, strlen(name), (void *)name);
+    if (needs_defining(e, name)) {
         bool loads = access->op == K_LOAD;
         text_printf(&e->shared, "%s %s(%s %s%s *array, %s at, %s mask, %s x) {\n",
                     loads ? type : "void", name, space, loads ? "const " : "",
                     SCALARS[array->scalar], offset, mask, type);
-        emit_lane_by_lane(e, access);
+        emit_access_body(e, access);
         text_append(&e->shared, "}\n");
     }
     return FORMAT("%s(%s, v%d, %s, %s)", name, array_name(e, array), access->args[0]->id,
@@ -331,7 +352,7 @@ static const char *load(Emitter *e, const Inst *inst) {
         return call_access(e, inst, FORMAT("(%s)0", type_of(e, inst)));
     if (offset->lanes > 1)
         return vector(e, inst, gathered_lane);
-    return FORMAT("vload%d(0, &%s)", inst->lanes, element(e, inst));
+    return vector_at(e, inst, inst->array->space, FORMAT("&%s", element(e, inst)));
 }
 
 static const char *store(Emitter *e, const Inst *inst) {
@@ -341,7 +362,8 @@ static const char *store(Emitter *e, const Inst *inst) {
                       x->id);
     if (mask || offset->lanes > 1)
         return call_access(e, inst, value(e, x));
-    return FORMAT("vstore%d(v%d, 0, &%s)", x->lanes, x->id, element(e, inst));
+    return FORMAT("%s = v%d", vector_at(e, x, inst->array->space, FORMAT("&%s", element(e, inst))),
+                  x->id);
 }
 
 static const char *atomic(Emitter *e, const Inst *inst) {
@@ -369,6 +391,7 @@ static const char *expression(Emitter *e, const Inst *inst) {
     case K_CONSTANT:
         return FORMAT("(%s)%s", type_of(e, inst), constant(e, inst->scalar, inst->immediate));
     case K_ARGUMENT: return FORMAT("n%" PRIu64, inst->immediate);
+    case K_FREM: return inst->lanes > 1 ? vector(e, inst, remainder_lane) : arithmetic(e, inst);
     case K_SELECT: return choice(e, inst);
     case K_SPLAT: return FORMAT("(%s)v%d", type_of(e, inst), inst->args[0]->id);
     case K_RAMP: return ramp(e, inst);
@@ -494,6 +517,7 @@ Error *opencl_emit(Text *source, const Target *target, const Kernel *const *kern
     text_append(source, PREAMBLE);
     if (e.uses_f64)
         text_append(source, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    text_append(source, keep(&e, &e.types));
     text_append(source, keep(&e, &e.shared));
     text_append(source, keep(&e, &e.code));
     arena_free(e.arena);
