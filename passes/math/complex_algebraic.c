@@ -64,10 +64,6 @@ Complex complex_scale(Complex z, Term n) {
     return (Complex){scale(z.re, n), scale(z.im, n)};
 }
 
-static Pair sum_of_products(Term a, Term b, Term c, Term d) {
-    return pair_add(exact_product(a, b), exact_product(c, d));
-}
-
 Scaled squared_modulus(Pair re, Term im) {
     Complex z = {re.high, im};
     Term n = leading_exponent(z), y = scale(im, negate(n));
@@ -102,6 +98,13 @@ static Complex direction(Complex z) {
                      times_sign(choose(is_infinite(z.im), 1, zero), z.im)};
 }
 
+// (ab + cd) / divisor. A zero keeps the sign that plain arithmetic gives it, for branch cuts.
+static Term products_over(Term a, Term b, Term c, Term d, Pair divisor) {
+    Pair sum = pair_add(exact_product(a, b), exact_product(c, d));
+    Term quotient = pair_value(pair_divide(sum, divisor));
+    return choose(eq(sum.high, 0), add(mul(a, b), mul(c, d)), quotient);
+}
+
 // As in C: z / 0 and infinity / w are infinite, and z / infinity is zero.
 Complex complex_divide(Complex z, Complex w) {
     Term grows = both(complex_is_infinite(z), complex_is_finite(w));
@@ -110,9 +113,9 @@ Complex complex_divide(Complex z, Complex w) {
     Complex a = complex_choose(grows, direction(z), complex_scale(z, negate(z_exponent)));
     Complex b = complex_choose(vanishes, direction(w), complex_scale(w, negate(w_exponent)));
 
-    Pair divisor = sum_of_products(b.re, b.re, b.im, b.im);
-    Complex q = {pair_value(pair_divide(sum_of_products(a.re, b.re, a.im, b.im), divisor)),
-                 pair_value(pair_divide(sum_of_products(a.im, b.re, negate(a.re), b.im), divisor))};
+    Pair divisor = pair_add(exact_product(b.re, b.re), exact_product(b.im, b.im));
+    Complex q = {products_over(a.re, b.re, a.im, b.im, divisor),
+                 products_over(a.im, b.re, negate(a.re), b.im, divisor)};
     Term limit = choose(grows, INFINITY, like(z.re, 0));
     q = complex_choose(either(grows, vanishes), (Complex){mul(q.re, limit), mul(q.im, limit)},
                        complex_scale(q, sub(z_exponent, w_exponent)));

@@ -12,32 +12,36 @@ static int64_t magnitude_mask(FloatFormat f) {
     return (int64_t)low_bits(UINT64_MAX, f.exponent_bits + f.mantissa_bits);
 }
 
-// Numbers beyond the exponents of the narrower format become infinity, or zero.
-static Term limit_exponent(Term size, FloatFormat f, int exponent_bits) {
-    int64_t bias = ((int64_t)1 << (exponent_bits - 1)) - 1;
-    int64_t infinity = (int64_t)low_bits(UINT64_MAX, f.exponent_bits) << f.mantissa_bits;
-    Term exponent = sub(shift_right(size, f.mantissa_bits), f.bias);
-    return choose(gt(exponent, bias), infinity, choose(le(exponent, -bias), 0, size));
+// What `value`, with the sign of `bits`, becomes in the element's format.
+static Term signed_constant(Element element, Term bits, double value) {
+    Term negative = ne(bit_and(bits, ~magnitude_mask(element_info(element)->format)), 0);
+    return choose(negative, float_encode(element, -value),
+                  like(bits, float_encode(element, value)));
 }
 
 Number number_reduce_precision(KernelBuilder *k, Number x, int64_t exponent_bits,
                                int64_t mantissa_bits) {
     FloatFormat f = element_info(x.element)->format;
-    bool limits_exponent = exponent_bits < f.exponent_bits;
-    if (f.specials != SPECIALS_IEEE) { // it has no infinity to overflow to
-        Number wide = number_reduce_precision(k, number_convert(k, x, ELEMENT_F32),
-                                              limits_exponent ? exponent_bits : 8,
-                                              mantissa_bits < f.mantissa_bits ? mantissa_bits : 23);
-        return number_convert(k, wide, x.element);
-    }
-    Term bits = encoding(k, x), size = bit_and(bits, magnitude_mask(f));
+    int64_t mask = magnitude_mask(f);
+    Term bits = encoding(k, x), size = bit_and(bits, mask);
     if (mantissa_bits < f.mantissa_bits) {
         int dropped = f.mantissa_bits - (int)mantissa_bits;
         size = bit_and(round_bits(size, dropped), -((int64_t)1 << dropped));
     }
-    if (limits_exponent)
-        size = limit_exponent(size, f, (int)exponent_bits);
-    Term reduced = bit_or(size, bit_and(bits, ~magnitude_mask(f)));
+    Term overflows = {k, k_int(k, K_BOOL, false)}, vanishes = overflows;
+    if (f.specials != SPECIALS_IEEE && f.mantissa_bits) { // no infinity, and perhaps no -0
+        overflows = binary(K_ULT, mask, size);
+        vanishes = eq(size, 0);
+    }
+    if (exponent_bits < f.exponent_bits) {
+        int64_t bias = ((int64_t)1 << (exponent_bits - 1)) - 1;
+        Term field = shift_right(size, f.mantissa_bits);
+        overflows = either(overflows, binary(K_ULT, f.bias + bias, field));
+        vanishes = either(vanishes, binary(K_ULE, field, f.bias - bias));
+    }
+    Term reduced = bit_or(size, bit_and(bits, ~mask));
+    reduced = choose(vanishes, signed_constant(x.element, bits, 0), reduced);
+    reduced = choose(overflows, signed_constant(x.element, bits, INFINITY), reduced);
     // Without a mantissa there is no NaN.
     Term nan = mantissa_bits ? bits : like(bits, float_encode(x.element, INFINITY));
     return number_from_bits(k, x.element, choose(is_nan(part(k, x, 0)), nan, reduced).inst);

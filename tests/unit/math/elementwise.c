@@ -1,6 +1,6 @@
 #include "tests/unit/math/elementwise.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 #include "ir/graph/builder.h"
 #include "passes/math/number.h"
@@ -26,6 +26,60 @@ Literal *every_value(Element element) {
     for (int64_t i = 0; i < type_count(column->type); i++)
         literal_set_bits(column, i, 0, (uint64_t)i);
     return column;
+}
+
+static Literal *integer_edges(Element element) {
+    int width = element_bits(element);
+    uint64_t top = (uint64_t)1 << (width - 1);
+    uint64_t sizes[] = {0,   1,       2,       3,       7,           width - 1, width,   width + 1,
+                        top, top - 1, top / 2, top / 3, top / 7 * 5, 300,       1 << 24, 65537};
+    Literal *column = new_column(element, 2 * COUNT_OF(sizes));
+    for (int i = 0; i < 2 * COUNT_OF(sizes); i++)
+        literal_set_bits(column, i, 0, i % 2 ? -sizes[i / 2] : sizes[i / 2]);
+    return column;
+}
+
+static Literal *float_edges(Element element) {
+    FloatFormat f = element_info(element)->format;
+    double normal = ldexp(1, 1 - f.bias), epsilon = ldexp(1, -f.mantissa_bits);
+    double sizes[] = {0,      normal * epsilon,
+                      normal, ldexp(2 - epsilon, f.bias),
+                      0.5,    0.5 - epsilon / 4,
+                      2.5,    1 / epsilon + 1,
+                      1,      2,
+                      3,      INFINITY,
+                      NAN,    0.1,
+                      300,    1 / epsilon - 0.5};
+    Literal *column = new_column(element, 2 * COUNT_OF(sizes));
+    for (int i = 0; i < 2 * COUNT_OF(sizes); i++)
+        literal_set_number(column, i, 0, i % 2 ? -sizes[i / 2] : sizes[i / 2]);
+    return column;
+}
+
+static Literal *complex_edges(Element element) {
+    double parts[] = {0, -0.0, 1, -1, 0.75, -0.25, 2, -3, INFINITY, -INFINITY, NAN, 1e-3};
+    int count = COUNT_OF(parts);
+    Literal *column = new_column(element, count * count);
+    for (int i = 0; i < count * count; i++) {
+        literal_set_number(column, i, 0, parts[i / count]);
+        literal_set_number(column, i, 1, parts[i % count]);
+    }
+    return column;
+}
+
+Literal *edge_values(Element element) {
+    if (element_bits(element) < 8)
+        return every_value(element);
+    if (element_is(element, KIND_COMPLEX))
+        return complex_edges(element);
+    return element_is(element, KIND_FLOAT) ? float_edges(element) : integer_edges(element);
+}
+
+Literal *splat_of(const Literal *column, int64_t position) {
+    Literal *splat = literal_new_splat(test_arena(), column->type);
+    for (int p = 0; p <= element_is(column->type.element, KIND_COMPLEX); p++)
+        literal_set_bits(splat, 0, p, literal_bits(column, position, p));
+    return splat;
 }
 
 void every_pair(const Literal *values, const Literal *columns[2]) {
@@ -103,14 +157,21 @@ void run_cases(Setting setting, CaseList cases) {
     device->ops->free_code(device, code);
 }
 
+void print_element(Text *text, const Literal *column, int64_t position) {
+    text_printf(text, "%s %.17g", element_name(column->type.element),
+                literal_number(column, position, 0));
+    if (element_is(column->type.element, KIND_COMPLEX))
+        text_printf(text, "%+.17gi", literal_number(column, position, 1));
+    text_append(text, ", ");
+}
+
 static void check_case(Setting setting, const Case *c) {
     const Literal *wanted = oracle_results(NULL, case_function(c), c->operands)[0];
     int64_t position = first_mismatch(c->result, wanted, c->tolerance);
     Text text = {0};
     if (position >= 0) {
         for (int i = 0; i < opcode_info(c->opcode)->operands; i++)
-            text_printf(&text, "%s %#" PRIx64 ", ", element_name(c->operands[i]->type.element),
-                        literal_bits(c->operands[i], position, 0));
+            print_element(&text, c->operands[i], position);
         print_mismatch(&text, c->result, wanted, position);
     }
     CHECK(position < 0, "%s to %s on %s in %d lanes: %s", opcode_info(c->opcode)->name,

@@ -33,8 +33,15 @@ void add_case(CaseList *cases, Case c);
 Literal *new_column(Element element, int64_t count);
 // Every bit pattern of a type of up to 16 bits.
 Literal *every_value(Element element);
+// The values at which ops on the type change their ways. A complex type has every combination.
+Literal *edge_values(Element element);
+// The element at a position, as a splat of the same length.
+Literal *splat_of(const Literal *column, int64_t position);
 // Fills two columns with every combination of two of the values.
 void every_pair(const Literal *values, const Literal *columns[2]);
+
+// Its type and value, and a comma.
+void print_element(Text *text, const Literal *column, int64_t position);
 
 // A function that holds just the case's op.
 const Function *case_function(const Case *c);

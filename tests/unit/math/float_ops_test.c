@@ -1,0 +1,113 @@
+// The float and complex ops that have one right answer give the oracle's bits.
+#include "tests/unit/math/elementwise.h"
+
+static const Opcode EXACT_OPCODES[] = {
+    OP_ABS,      OP_NEGATE,     OP_SIGN,       OP_CEIL,      OP_FLOOR,   OP_ROUND_NEAREST_AFZ,
+    OP_SQRT,     OP_SQUARE,     OP_REAL,       OP_IMAG,      OP_CONJ,    OP_ROUND_NEAREST_EVEN,
+    OP_IS_INF,   OP_IS_POS_INF, OP_IS_NEG_INF, OP_IS_FINITE, OP_ADD,     OP_SUBTRACT,
+    OP_MULTIPLY, OP_DIVIDE,     OP_REMAINDER,  OP_MAXIMUM,   OP_MINIMUM, OP_NEXT_AFTER,
+};
+
+static void add_exact_ops(CaseList *cases, Element element) {
+    const Literal *pairs[2];
+    every_pair(edge_values(element), pairs);
+    for (int i = 0; i < COUNT_OF(EXACT_OPCODES); i++)
+        add_case(cases, (Case){EXACT_OPCODES[i], {pairs[0], pairs[1]}});
+}
+
+static void arithmetic(void) {
+    CaseList cases = {0};
+    add_exact_ops(&cases, ELEMENT_F32);
+    add_exact_ops(&cases, ELEMENT_BF16);
+    check_cases(CPU_SCALAR, cases);
+    check_cases(OPENCL_SCALAR, cases);
+    add_exact_ops(&cases, ELEMENT_F64);
+    add_exact_ops(&cases, ELEMENT_F16);
+    add_exact_ops(&cases, ELEMENT_F8E4M3FNUZ);
+    check_cases(CPU_VECTOR, cases);
+}
+
+static void extremes_and_powers_with_a_constant(void) {
+    const Literal *x = edge_values(ELEMENT_F32);
+    CaseList cases = {0};
+    for (int i = 0; i < type_count(x->type); i++) {
+        double constant = literal_number(x, i, 0);
+        add_case(&cases, (Case){OP_MAXIMUM, {x, splat_of(x, i)}});
+        add_case(&cases, (Case){OP_MINIMUM, {splat_of(x, i), x}});
+        if (constant == 0 || constant == 1 || constant == 2)
+            add_case(&cases, (Case){OP_POWER, {x, splat_of(x, i)}});
+    }
+    check_cases(CPU_VECTOR, cases);
+}
+
+static void complex_parts_and_order(void) {
+    static const Opcode OPCODES[] = {OP_REAL, OP_IMAG,     OP_CONJ,    OP_NEGATE,
+                                     OP_ADD,  OP_SUBTRACT, OP_MAXIMUM, OP_MINIMUM};
+    const Literal *pairs[2], *parts[2];
+    every_pair(edge_values(ELEMENT_C64), pairs);
+    every_pair(edge_values(ELEMENT_F64), parts);
+    CaseList cases = {0};
+    for (int i = 0; i < COUNT_OF(OPCODES); i++)
+        add_case(&cases, (Case){OPCODES[i], {pairs[0], pairs[1]}});
+    add_case(&cases, (Case){OP_COMPLEX, {parts[0], parts[1]}});
+    check_cases(CPU_VECTOR, cases);
+}
+
+static Case comparison(const Literal *const pairs[2], Direction direction, Order order) {
+    return (Case){OP_COMPARE,
+                  {pairs[0], pairs[1]},
+                  .attributes = {{ATTR_COMPARISON_DIRECTION, .integer = direction},
+                                 {ATTR_COMPARE_TYPE, .integer = order}}};
+}
+
+static void comparisons_and_choices(void) {
+    static const Element ELEMENTS[] = {ELEMENT_I1,  ELEMENT_I4,  ELEMENT_UI8, ELEMENT_I64,
+                                       ELEMENT_F16, ELEMENT_F32, ELEMENT_C64};
+    CaseList cases = {0};
+    for (int e = 0; e < COUNT_OF(ELEMENTS); e++) {
+        const Literal *pairs[2];
+        every_pair(edge_values(ELEMENTS[e]), pairs);
+        for (Direction direction = COMPARE_EQ; direction <= COMPARE_LT; direction++)
+            add_case(&cases, comparison(pairs, direction, ORDER_NOTYPE));
+        Literal *condition = new_column(ELEMENT_I1, type_count(pairs[0]->type));
+        for (int i = 0; i < type_count(condition->type); i += 3)
+            literal_set_bits(condition, i, 0, 1);
+        add_case(&cases, (Case){OP_SELECT, {condition, pairs[0], pairs[1]}});
+        add_case(&cases, (Case){OP_CLAMP, {pairs[0], pairs[1], splat_of(pairs[1], 4)}});
+    }
+    check_cases(CPU_VECTOR, cases);
+}
+
+static void total_order_of_every_format(void) {
+    CaseList cases = {0};
+    for (Element element = 0; element < ELEMENT_COUNT; element++) {
+        if (!element_is(element, KIND_FLOAT))
+            continue;
+        const Literal *pairs[2];
+        every_pair(element_bits(element) == 8 ? every_value(element) : edge_values(element), pairs);
+        add_case(&cases, comparison(pairs, COMPARE_LT, ORDER_TOTALORDER));
+        add_case(&cases, comparison(pairs, COMPARE_EQ, ORDER_TOTALORDER));
+    }
+    check_cases(CPU_VECTOR, cases);
+}
+
+static void reduce_precision(void) {
+    static const int FORMATS[][2] = {{5, 10}, {8, 7}, {4, 3}, {2, 1}, {1, 2}, {3, 0}, {11, 52}};
+    const Literal *columns[] = {every_value(ELEMENT_F16),       every_value(ELEMENT_BF16),
+                                every_value(ELEMENT_F8E4M3FN),  every_value(ELEMENT_F8E5M2FNUZ),
+                                every_value(ELEMENT_F8E8M0FNU), every_value(ELEMENT_F6E3M2FN),
+                                edge_values(ELEMENT_F32),       edge_values(ELEMENT_F64)};
+    CaseList cases = {0};
+    for (int i = 0; i < COUNT_OF(columns); i++)
+        for (int j = 0; j < COUNT_OF(FORMATS); j++)
+            add_case(&cases,
+                     (Case){OP_REDUCE_PRECISION,
+                            {columns[i]},
+                            .attributes = {{ATTR_EXPONENT_BITS, .integer = FORMATS[j][0]},
+                                           {ATTR_MANTISSA_BITS, .integer = FORMATS[j][1]}}});
+    check_cases(CPU_VECTOR, cases);
+}
+
+TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant),
+          TEST(complex_parts_and_order), TEST(comparisons_and_choices),
+          TEST(total_order_of_every_format), TEST(reduce_precision))
