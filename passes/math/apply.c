@@ -20,52 +20,52 @@ typedef struct {
 
 // clang-format off
 static const Formula FORMULAS[OPCODE_COUNT] = {
-    [OP_ABS]                   = {1,   50,  .instruction = K_FABS},
+    [OP_ABS]                   = {1,   70,  .instruction = K_FABS},
     [OP_NEGATE]                = {1,   2,   .complex = complex_negate, K_FNEG},
     [OP_CEIL]                  = {1,   0,   .instruction = K_CEIL},
     [OP_FLOOR]                 = {1,   0,   .instruction = K_FLOOR},
     [OP_ROUND_NEAREST_EVEN]    = {1,   0,   .instruction = K_ROUND_EVEN},
-    [OP_SQRT]                  = {1,   90,  .complex = complex_sqrt, K_SQRT},
+    [OP_SQRT]                  = {1,   190, .complex = complex_sqrt, K_SQRT},
     [OP_CONJ]                  = {1,   1,   .complex = complex_conj},
     [OP_ROUND_NEAREST_AFZ]     = {5,   0,   real_round_away},
-    [OP_SIGN]                  = {4,   70,  real_sign, complex_sign},
+    [OP_SIGN]                  = {4,   140, real_sign, complex_sign},
     [OP_SQUARE]                = {1,   9,   real_square, complex_square},
     [OP_RSQRT]                 = {2,   200, real_rsqrt, complex_rsqrt},
-    [OP_CBRT]                  = {80,  600, real_cbrt, complex_cbrt},
-    [OP_EXPONENTIAL]           = {20,  250, real_exp, complex_exp},
-    [OP_EXPONENTIAL_MINUS_ONE] = {70,  350, real_expm1, complex_expm1},
+    [OP_CBRT]                  = {90,  670, real_cbrt, complex_cbrt},
+    [OP_EXPONENTIAL]           = {20,  300, real_exp, complex_exp},
+    [OP_EXPONENTIAL_MINUS_ONE] = {70,  430, real_expm1, complex_expm1},
     [OP_LOG]                   = {30,  350, real_log, complex_log},
     [OP_LOG_PLUS_ONE]          = {35,  350, real_log1p, complex_log1p},
-    [OP_LOGISTIC]              = {25,  500, real_logistic, complex_logistic},
-    [OP_SINE]                  = {130, 350, real_sin, complex_sin},
-    [OP_COSINE]                = {130, 350, real_cos, complex_cos},
-    [OP_TAN]                   = {140, 400, real_tan, complex_tan},
-    [OP_SINH]                  = {100, 350, real_sinh, complex_sinh},
-    [OP_COSH]                  = {100, 350, real_cosh, complex_cosh},
-    [OP_TANH]                  = {20,  400, real_tanh, complex_tanh},
-    [OP_ASIN]                  = {120, 500, real_asin, complex_asin},
-    [OP_ACOS]                  = {120, 500, real_acos, complex_acos},
-    [OP_ATAN]                  = {100, 400, real_atan, complex_atan},
-    [OP_ASINH]                 = {140, 500, real_asinh, complex_asinh},
-    [OP_ACOSH]                 = {140, 500, real_acosh, complex_acosh},
-    [OP_ATANH]                 = {130, 400, real_atanh, complex_atanh},
+    [OP_LOGISTIC]              = {25,  620, real_logistic, complex_logistic},
+    [OP_SINE]                  = {150, 380, real_sin, complex_sin},
+    [OP_COSINE]                = {150, 380, real_cos, complex_cos},
+    [OP_TAN]                   = {170, 400, real_tan, complex_tan},
+    [OP_SINH]                  = {100, 380, real_sinh, complex_sinh},
+    [OP_COSH]                  = {100, 380, real_cosh, complex_cosh},
+    [OP_TANH]                  = {24,  400, real_tanh, complex_tanh},
+    [OP_ASIN]                  = {130, 530, real_asin, complex_asin},
+    [OP_ACOS]                  = {130, 530, real_acos, complex_acos},
+    [OP_ATAN]                  = {100, 440, real_atan, complex_atan},
+    [OP_ASINH]                 = {140, 530, real_asinh, complex_asinh},
+    [OP_ACOSH]                 = {140, 530, real_acosh, complex_acosh},
+    [OP_ATANH]                 = {130, 440, real_atanh, complex_atanh},
     [OP_ERF]                   = {25,  0,   real_erf},
     [OP_ERFC]                  = {50,  0,   real_erfc},
     [OP_ERF_INV]               = {80,  0,   real_erf_inv},
-    [OP_LGAMMA]                = {400, 0,   real_lgamma},
-    [OP_DIGAMMA]               = {300, 0,   real_digamma},
-    [OP_BESSEL_I1E]            = {170, 0,   real_bessel_i1e},
+    [OP_LGAMMA]                = {430, 0,   real_lgamma},
+    [OP_DIGAMMA]               = {320, 0,   real_digamma},
+    [OP_BESSEL_I1E]            = {190, 0,   real_bessel_i1e},
     [OP_ADD]                   = {1,   2,   .instruction = K_FADD, NULL, complex_add},
     [OP_SUBTRACT]              = {1,   2,   .instruction = K_FSUB, NULL, complex_subtract},
     [OP_MULTIPLY]              = {1,   6,   .instruction = K_FMUL, NULL, complex_multiply},
-    [OP_DIVIDE]                = {1,   140, .instruction = K_FDIV, NULL, complex_divide},
-    [OP_REMAINDER]             = {1,   160, .instruction = K_FREM, NULL, complex_remainder},
-    [OP_MAXIMUM]               = {6,   6,   .real_binary = real_maximum},
-    [OP_MINIMUM]               = {6,   6,   .real_binary = real_minimum},
-    [OP_POWER]                 = {180, 650, .real_binary = real_pow, complex_pow},
-    [OP_ATAN2]                 = {100, 600, .real_binary = real_atan2, complex_atan2},
+    [OP_DIVIDE]                = {1,   180, .instruction = K_FDIV, NULL, complex_divide},
+    [OP_REMAINDER]             = {1,   200, .instruction = K_FREM, NULL, complex_remainder},
+    [OP_MAXIMUM]               = {6,   14,  .real_binary = real_maximum},
+    [OP_MINIMUM]               = {6,   14,  .real_binary = real_minimum},
+    [OP_POWER]                 = {190, 730, .real_binary = real_pow, complex_pow},
+    [OP_ATAN2]                 = {100, 740, .real_binary = real_atan2, complex_atan2},
     [OP_ZETA]                  = {600, 0,   .real_binary = real_zeta},
-    [OP_POLYGAMMA]             = {1100, 0,  .real_binary = real_polygamma},
+    [OP_POLYGAMMA]             = {1100, 0, .real_binary = real_polygamma},
     [OP_NEXT_AFTER]            = {16,  0},
     [OP_REDUCE_PRECISION]      = {12,  0},
     [OP_CLAMP]                 = {12,  12},
@@ -182,6 +182,11 @@ Number number_apply(KernelBuilder *k, const Op *op, const Number *operands) {
     }
 }
 
+static bool keeps_bits(Opcode opcode) {
+    return opcode == OP_SELECT || opcode == OP_ABS || opcode == OP_NEGATE || opcode == OP_REAL ||
+           opcode == OP_IMAG || opcode == OP_CONJ || opcode == OP_BITCAST_CONVERT;
+}
+
 int number_cost(const Op *op) {
     enum { BF16_ROUNDING = 8, NARROW_ROUNDING = 30, INTEGER_DIVISION = 8, INTEGER_POWER = 30 };
     Element operand = op->operands[0]->type.element, result = op->results[0].type.element;
@@ -193,7 +198,7 @@ int number_cost(const Op *op) {
         cost = INTEGER_DIVISION;
     else if (op->opcode == OP_POWER)
         cost = INTEGER_POWER;
-    if (element_is_narrow_float(result) && op->opcode != OP_SELECT)
+    if (element_is_narrow_float(result) && !keeps_bits(op->opcode))
         cost += result == ELEMENT_BF16 ? BF16_ROUNDING : NARROW_ROUNDING;
     return cost ? cost : 1;
 }

@@ -44,9 +44,9 @@ Term real_logistic(Term x) {
     return mad(negate(factor), divide(e, add(e, 1)), factor);
 }
 
-// For |x| = n log(2) / 2 + r, with s = 2^n and t = tanh r, the addition formula gives
-// u / (u + 2 - 2t), where u = (s - 1) + (s + 1) t. That cannot exceed 1. A negative t cancels
-// in u, so n leans low.
+// For |x| = n log(2) / 2 + r, with s = 2^n and t = tanh r, the addition formula gives u / (u + v),
+// where u = (s - 1) + (s + 1) t and v = 2 - 2t. A negative t cancels in u, so n leans low. Near 1
+// it is 1 - v / (u + v), which is almost always the nearest float.
 Term real_tanh(Term x) {
     Term a = smaller(0.5 * log(16 / epsilon_of(x)), magnitude(x));
     Whole n = nearest_whole(sub(a, 0.09), 2 * M_LOG2E, format_of(x).bias);
@@ -55,8 +55,9 @@ Term real_tanh(Term x) {
         r = less_tail(r, mul(n.real, 0.5));
     Term z = mul(r, r), t = mad(mul(r, z), polynomial(SERIES_TANH, z), r);
     Term s = from_bits(shift_left(n.integer, format_of(x).mantissa_bits));
-    Term u = mad(add(s, 1), t, sub(s, 1));
-    return times_sign(divide(u, add(u, mad(t, -2, 2))), x);
+    Term u = mad(add(s, 1), t, sub(s, 1)), v = mad(t, -2, 2), near_one = gt(a, 1);
+    Term share = divide(choose(near_one, v, u), add(u, v));
+    return times_sign(choose(near_one, sub(1, share), share), x);
 }
 
 // e^x = 2^exponent (1 + excess)

@@ -10,6 +10,13 @@
 // Few kernels compile faster than many, and small ones faster than large ones.
 enum { CASES_PER_KERNEL = 12 };
 
+bool is_plain_op(Opcode opcode, Element element) {
+    const OpInfo *info = opcode_info(opcode);
+    return info->class == CLASS_ELEMENTWISE && element_is(element, info->kinds) &&
+           info->operands < 3 && !info->attributes[0] && opcode != OP_CONVERT &&
+           opcode != OP_BITCAST_CONVERT;
+}
+
 void add_case(CaseList *cases, Case c) {
     LIST_PUSH(test_arena(), cases, c);
 }

@@ -28,6 +28,9 @@ typedef struct {
 
 typedef LIST(Case) CaseList;
 
+// Whether it is an elementwise op that needs nothing but one or two operands of this type.
+bool is_plain_op(Opcode opcode, Element element);
+
 void add_case(CaseList *cases, Case c);
 // Zeroed, and at least that long: it is padded to whole vectors.
 Literal *new_column(Element element, int64_t count);

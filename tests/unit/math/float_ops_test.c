@@ -40,9 +40,9 @@ static void extremes_and_powers_with_a_constant(void) {
     check_cases(CPU_VECTOR, cases);
 }
 
-static void complex_parts_and_order(void) {
-    static const Opcode OPCODES[] = {OP_REAL, OP_IMAG,     OP_CONJ,    OP_NEGATE,
-                                     OP_ADD,  OP_SUBTRACT, OP_MAXIMUM, OP_MINIMUM};
+static void complex_arithmetic_and_order(void) {
+    static const Opcode OPCODES[] = {OP_MULTIPLY, OP_REAL,     OP_IMAG,    OP_CONJ,   OP_NEGATE,
+                                     OP_ADD,      OP_SUBTRACT, OP_MAXIMUM, OP_MINIMUM};
     const Literal *pairs[2], *parts[2];
     every_pair(edge_values(ELEMENT_C64), pairs);
     every_pair(edge_values(ELEMENT_F64), parts);
@@ -109,5 +109,5 @@ static void reduce_precision(void) {
 }
 
 TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant),
-          TEST(complex_parts_and_order), TEST(comparisons_and_choices),
+          TEST(complex_arithmetic_and_order), TEST(comparisons_and_choices),
           TEST(total_order_of_every_format), TEST(reduce_precision))

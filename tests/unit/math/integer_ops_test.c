@@ -1,18 +1,11 @@
 // Every op on integers and booleans of every width gives the oracle's bits.
 #include "tests/unit/math/elementwise.h"
 
-static bool is_plain(Opcode opcode, Element element) {
-    const OpInfo *info = opcode_info(opcode);
-    return info->class == CLASS_ELEMENTWISE && element_is(element, info->kinds) &&
-           info->operands < 3 && !info->attributes[0] && opcode != OP_CONVERT &&
-           opcode != OP_BITCAST_CONVERT;
-}
-
 static void add_ops(CaseList *cases, Element element) {
     const Literal *pairs[2];
     every_pair(element_bits(element) == 8 ? every_value(element) : edge_values(element), pairs);
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
-        if (is_plain(opcode, element))
+        if (is_plain_op(opcode, element))
             add_case(cases, (Case){opcode, {pairs[0], pairs[1]}});
 }
 

@@ -5,12 +5,6 @@
 #include "tests/unit/math/exact.h"
 #include "tests/unit/oracle.h"
 
-static bool is_unary(Opcode opcode) {
-    const OpInfo *info = opcode_info(opcode);
-    return info->class == CLASS_ELEMENTWISE && info->operands == 1 && info->kinds & KIND_FLOAT &&
-           !info->attributes[0] && opcode != OP_CONVERT && opcode != OP_BITCAST_CONVERT;
-}
-
 // A result is rounded from an f32 that may be two last places off, so it may miss the nearest
 // number only if the exact value is that close to a tie.
 static bool is_near_tie(const Case *c, int64_t i) {
@@ -44,7 +38,7 @@ static void check_formats(int fewest_bits, int most_bits) {
             continue;
         const Literal *x = every_value(element);
         for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
-            if (is_unary(opcode))
+            if (is_plain_op(opcode, element) && opcode_info(opcode)->operands == 1)
                 add_case(&cases, (Case){opcode, {x}});
     }
     run_cases(CPU_VECTOR, cases);
