@@ -16,14 +16,24 @@
 #endif
 
 enum {
-    GROUP = 32,  // keys; every array of them has room for a group past its end
-    LANES = 16,  // keys in the widest vector
-    BLOCK = 256, // keys that are made at a time, on the stack
-    SHORT = 32,  // keys that are quicker to sort than to select among
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS,
+    LANES = 16, // keys in the widest vector
+    GROUP = 32, // keys that one mask covers; every array in scratch has room for one past its end
+    MAX_SPAN = 256,
+    MOST_RANKED = 96, // keys that are quicker to sort by rank than by radix
+    MIN_DIGIT_BITS = 6,
+    MAX_DIGIT_BITS = 11,
+    SORTED_PER_PIECE = 16 << 10, // less is not worth another thread's while
     BYTE_SHIFT = 8, // a one-byte element moves up, which leaves room for `lone_nan` at the extreme
 };
+
+static inline int digit_bits(int64_t count) {
+    return (int)clamp_i64(62 - __builtin_clzll((uint64_t)count), MIN_DIGIT_BITS, MAX_DIGIT_BITS);
+}
+
+// The pieces differ in size by one at most.
+static inline int64_t piece_start(int64_t count, int pieces, int64_t piece) {
+    return pieces == 1 ? count * piece : count / pieces * piece + min_i64(count % pieces, piece);
+}
 
 // How the bits of an element become a key.
 typedef struct {
@@ -49,15 +59,24 @@ typedef struct {
     int workers; // threads that take whole rows
     int pieces;  // threads that share each row, if there is one worker
 
-    // Each worker's scratch holds these arrays, at these offsets. A piece collects candidates in
-    // its part of the first keys and positions; sorting goes to and fro between those and the
-    // second.
-    char *scratch;
-    int64_t worker_bytes;
-    int64_t keys[2], positions[2], counts;
-    int64_t capacity, stride; // of a piece's part: the candidates that it takes, and its size
+    int span;         // keys that share a minimum; 0 if k is so large that all are candidates
+    int64_t capacity; // the candidates that a piece holds before it selects among them
     bool has_positions;
+
+    // Each worker's scratch holds these arrays, at these offsets. Candidates are collected in the
+    // first keys and positions, and sorted into the second.
+    char *scratch;
+    int64_t worker_bytes, keys[2], positions[2], minima, tables;
+    int64_t candidate_entries, minimum_entries, table_entries; // of each piece's part
 } Job;
+
+// Short rows cannot afford even a call of the pool.
+static inline void run_pieces(const Job *job, int pieces, PoolWork work, void *context) {
+    if (pieces == 1)
+        work(context, 0, 1, 0);
+    else
+        pool_run(job->pool, pieces, work, context);
+}
 
 void top_k_with_32_bit_keys(const Job *job);
 void top_k_with_64_bit_keys(const Job *job);

@@ -19,10 +19,30 @@ static inline Items items_from(Items items, int64_t start) {
     return (Items){items.keys + start, items.positions ? items.positions + start : NULL};
 }
 
-// Makes the last group whole, with keys that no other comes after.
-INLINE void pad_keys(Key *keys, int64_t count) {
-    for (int i = 0; i < GROUP; i++)
-        keys[count + i] = LAST_KEY;
+static inline void copy_items(Items to, Items from, int64_t count) {
+    if (to.keys == from.keys)
+        return;
+    memmove(to.keys, from.keys, sizeof(Key) * (size_t)count);
+    if (to.positions)
+        memmove(to.positions, from.positions, sizeof(int32_t) * (size_t)count);
+}
+
+typedef struct {
+    Key low, high;
+} Range;
+
+INLINE void include_keys(Range *range, const Key *keys, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        range->low = keys[i] < range->low ? keys[i] : range->low;
+        range->high = keys[i] > range->high ? keys[i] : range->high;
+    }
+}
+
+VECTORIZED static Range range_of(const Key *keys, int64_t count) {
+    Range range = {LAST_KEY, 0};
+    include_keys(&range, keys, count & -LANES);
+    include_keys(&range, keys + (count & -LANES), count % LANES);
+    return range;
 }
 
 // A float's bits order as a signed integer's once a negative one's magnitude is inverted.
@@ -85,23 +105,24 @@ static inline int64_t index_at(const Job *job, int64_t position) {
     return job->backwards ? job->length - 1 - position : position;
 }
 
-// The keys of `count` positions of a row. Each call below gets loops of its own from the compiler.
+// The address of the elements at `count` positions of a row.
+static inline const char *elements_at(const Job *job, const char *row, int64_t position,
+                                      int64_t count) {
+    return row + (job->backwards ? job->length - position - count : position) * job->element_bytes;
+}
+
+// Calls function(code, bytes, numeric, ...) with constants, so that each format gets its own loops.
+#define FOR_WIDTH(job, numeric, function, ...)                                    \
+    (sizeof(Key) == 8 || (job)->element_bytes == 4                                \
+         ? function((job)->code, sizeof(Key), numeric, __VA_ARGS__)               \
+     : (job)->element_bytes == 2 ? function((job)->code, 2, numeric, __VA_ARGS__) \
+                                 : function((job)->code, 1, numeric, __VA_ARGS__))
+#define FOR_FORMAT(job, ...) \
+    ((job)->code.numeric ? FOR_WIDTH(job, true, __VA_ARGS__) : FOR_WIDTH(job, false, __VA_ARGS__))
+
 VECTORIZED static void load_keys(const Job *job, const char *row, int64_t position, int64_t count,
                                  Key *keys) {
-    int64_t first = job->backwards ? index_at(job, position + count - 1) : position;
-    const char *elements = row + first * job->element_bytes;
-    if (job->element_bytes == sizeof(Key) && job->code.numeric)
-        encode(job->code, sizeof(Key), true, elements, count, keys);
-    else if (job->element_bytes == sizeof(Key))
-        encode(job->code, sizeof(Key), false, elements, count, keys);
-    else if (job->element_bytes == 2 && job->code.numeric)
-        encode(job->code, 2, true, elements, count, keys);
-    else if (job->element_bytes == 2)
-        encode(job->code, 2, false, elements, count, keys);
-    else if (job->code.numeric)
-        encode(job->code, 1, true, elements, count, keys);
-    else
-        encode(job->code, 1, false, elements, count, keys);
+    FOR_FORMAT(job, encode, elements_at(job, row, position, count), count, keys);
     if (job->backwards)
         reverse_keys(keys, count);
 }

@@ -10,14 +10,15 @@ typedef struct {
     const char *input;
     char *values;
     int32_t *indices;
-    Items items, spare;
-    int64_t *counts; // DIGITS for each piece
+    Items items, sorted;
+    Key *minima;
+    int64_t *tables; // each piece's first entry is also where it says how many candidates it has
 } Row;
 
-// A full sort keeps every key, so its pieces can be loaded side by side.
-static int64_t part_start(const Job *job, int64_t piece) {
-    return job->k == job->length ? piece_start(job->length, job->pieces, piece)
-                                 : piece * job->stride;
+static Items part_of(const Row *row, int64_t piece) {
+    const Job *job = row->job;
+    return items_from(row->items, job->span ? piece * job->candidate_entries
+                                            : piece_start(job->length, job->pieces, piece));
 }
 
 static void collect_pieces(void *context, int64_t piece, int64_t end_piece, int thread) {
@@ -25,26 +26,23 @@ static void collect_pieces(void *context, int64_t piece, int64_t end_piece, int 
     const Row *row = context;
     const Job *job = row->job;
     for (; piece < end_piece; piece++) {
-        Items part = items_from(row->items, part_start(job, piece));
-        row->counts[piece] = collect(job, row->input, piece_start(job->length, job->pieces, piece),
-                                     piece_start(job->length, job->pieces, piece + 1), part);
+        int64_t begin = piece_start(job->length, job->pieces, piece);
+        int64_t end = piece_start(job->length, job->pieces, piece + 1);
+        row->tables[piece * job->table_entries] =
+            job->span ? collect_best(job, row->input, begin, end, part_of(row, piece),
+                                     row->minima + piece * job->minimum_entries)
+                      : collect_all(job, row->input, begin, end, part_of(row, piece));
     }
 }
 
-static int64_t collect_row(Row *row) {
+static int64_t collect(Row *row) {
     const Job *job = row->job;
-    if (job->pieces == 1)
-        return collect(job, row->input, 0, job->length, row->items);
-    pool_run(job->pool, job->pieces, collect_pieces, row);
-    int64_t total = 0;
-    for (int piece = 0; piece < job->pieces; total += row->counts[piece++]) {
-        Items to = items_from(row->items, total);
-        Items from = items_from(row->items, part_start(job, piece));
-        if (from.keys == to.keys)
-            continue;
-        memmove(to.keys, from.keys, sizeof(Key) * (size_t)row->counts[piece]);
-        if (to.positions)
-            memmove(to.positions, from.positions, sizeof(int32_t) * (size_t)row->counts[piece]);
+    run_pieces(job, job->pieces, collect_pieces, row);
+    int64_t total = row->tables[0];
+    for (int piece = 1; piece < job->pieces; piece++) {
+        int64_t count = row->tables[piece * job->table_entries];
+        copy_items(items_from(row->items, total), part_of(row, piece), count);
+        total += count;
     }
     return total;
 }
@@ -56,10 +54,10 @@ static void store_pieces(void *context, int64_t piece, int64_t end_piece, int th
     int64_t begin = piece_start(job->k, job->pieces, piece);
     int64_t end = piece_start(job->k, job->pieces, end_piece);
     if (row->values)
-        store_values(job, row->items.keys + begin, end - begin,
+        store_values(job, row->sorted.keys + begin, end - begin,
                      row->values + begin * job->element_bytes);
     for (int64_t i = begin; row->indices && i < end; i++)
-        row->indices[i] = (int32_t)index_at(job, row->items.positions[i]);
+        row->indices[i] = (int32_t)index_at(job, row->sorted.positions[i]);
 }
 
 static void copy_value(const Row *row, int64_t rank, int64_t position) {
@@ -71,19 +69,19 @@ static void copy_value(const Row *row, int64_t rank, int64_t position) {
 // Gives the values that share a key their own bits back.
 static void restore_values(const Row *row, Key shared) {
     const Job *job = row->job;
-    const Key *keys = row->items.keys;
+    const Key *keys = row->sorted.keys;
     int64_t rank = 0;
     for (int64_t left = job->k; left > 1; left -= left / 2)
         rank += keys[rank + left / 2 - 1] < shared ? left / 2 : 0;
-    if (row->items.positions) {
+    if (row->sorted.positions) {
         for (; rank < job->k && keys[rank] == shared; rank++)
-            copy_value(row, rank, row->items.positions[rank]);
+            copy_value(row, rank, row->sorted.positions[rank]);
         return;
     }
     // The sort was stable, so they stand as they do in the input.
-    Key block[BLOCK];
-    for (int64_t start = 0; rank < job->k && keys[rank] == shared; start += BLOCK) {
-        int64_t size = min_i64(job->length - start, BLOCK);
+    Key block[MAX_SPAN];
+    for (int64_t start = 0; rank < job->k && keys[rank] == shared; start += MAX_SPAN) {
+        int64_t size = min_i64(job->length - start, MAX_SPAN);
         load_keys(job, row->input, start, size, block);
         for (int i = 0; i < size && rank < job->k; i++)
             if (block[i] == shared)
@@ -93,19 +91,14 @@ static void restore_values(const Row *row, Key shared) {
 
 static void run_row(Row row) {
     const Job *job = row.job;
-    int64_t count = collect_row(&row);
-    if (count > job->k && count > SHORT) {
+    int64_t count = collect(&row);
+    if (count > job->k && count > GROUP) {
         keep_smallest(row.items, count, job->k);
         count = job->k;
     }
-    if (count <= MOST_RANKED) {
-        rank_sort(row.items, row.spare, (int)count);
-        row.items = row.spare;
-    } else {
-        row.items = radix_sort(job->pool, (RadixPass){row.items, row.spare, count, job->pieces, 0,
-                                                      (int64_t(*)[DIGITS])row.counts});
-    }
-    pool_run(job->pool, job->pieces, store_pieces, &row);
+    int pieces = (int)clamp_i64(count / SORTED_PER_PIECE, 1, job->pieces);
+    run_sort((Sort){job, row.items, row.sorted, row.sorted, count, pieces, row.tables});
+    run_pieces(job, job->pieces, store_pieces, &row);
     if (row.values && job->code.numeric) {
         restore_values(&row, key_of(&job->code, true, 0));
         restore_values(&row, key_of(&job->code, true, (Key)job->code.magnitude));
@@ -127,8 +120,9 @@ static void run_rows(void *context, int64_t begin, int64_t end, int thread) {
             .values = job->values ? job->values + i * job->k * job->element_bytes : NULL,
             .indices = job->indices ? job->indices + i * job->k : NULL,
             .items = items_in(job, scratch, 0),
-            .spare = items_in(job, scratch, 1),
-            .counts = (int64_t *)(scratch + job->counts),
+            .sorted = items_in(job, scratch, 1),
+            .minima = (Key *)(scratch + job->minima),
+            .tables = (int64_t *)(scratch + job->tables),
         });
 }
 

@@ -1,15 +1,14 @@
-// Stable sorts of keys: by counting for a few, and by radix for many.
+// A stable sort of keys. A pass deals them into buckets by the leading bits of their range, and
+// each bucket is sorted the same way until it is small, so all passes but the first stay in the
+// cache.
 #ifndef YOKE_BACKENDS_CPU_TOP_K_SORT_H
 #define YOKE_BACKENDS_CPU_TOP_K_SORT_H
 
 #include "backends/cpu/top_k/keys.h"
 
-enum { MOST_RANKED = 192 };
-
 // Each key goes to its rank, the number of keys that come before it. That is quadratic, but free of
-// branches, and done for many keys at a time.
+// branches, and done for many keys at a time. It may read a group past the end of `from`.
 VECTORIZED static void rank_sort(Items from, Items to, int count) {
-    pad_keys(from.keys, count);
     for (int first = 0; first < count; first += LANES) {
         const Key *mine = from.keys + first;
         Key ranks[LANES] = {0};
@@ -27,81 +26,142 @@ VECTORIZED static void rank_sort(Items from, Items to, int count) {
 #pragma GCC unroll 2
             for (int lane = 0; lane < LANES; lane++)
                 ranks[lane] += from.keys[i] < mine[lane];
-        for (int i = first; i < end; i++) {
+        for (int i = first; i < end; i++)
             to.keys[ranks[i - first]] = from.keys[i];
-            if (from.positions)
-                to.positions[ranks[i - first]] = from.positions[i];
-        }
+        for (int i = first; from.positions && i < end; i++)
+            to.positions[ranks[i - first]] = from.positions[i];
     }
 }
 
-static inline int64_t piece_start(int64_t count, int pieces, int64_t piece) {
-    return min_i64(ceil_div(count, pieces) * piece, count);
-}
-
-// One pass of a radix sort, which the pieces of the keys take part in at once.
 typedef struct {
-    Items from, to;
+    const Job *job;
+    Items from, spare, result; // the result is one of the other two
     int64_t count;
-    int pieces, shift;
-    int64_t (*counts)[DIGITS]; // for each piece; then where its keys of each digit go
-} RadixPass;
+    int pieces;
+    int64_t *tables; // piece 0's table for this pass; those of deeper passes follow it
+
+    Key low;
+    int shift, digits;
+} Sort;
+
+static void run_sort(Sort sort);
+
+static int64_t *table_of(const Sort *sort, int64_t piece) {
+    return sort->tables + piece * sort->job->table_entries;
+}
 
 static void count_digits(void *context, int64_t piece, int64_t end_piece, int thread) {
     (void)thread;
-    const RadixPass pass = *(const RadixPass *)context;
+    const Sort s = *(const Sort *)context;
     for (; piece < end_piece; piece++) {
-        int64_t *counts = memset(pass.counts[piece], 0, sizeof *pass.counts);
-        int64_t end = piece_start(pass.count, pass.pieces, piece + 1);
-        for (int64_t i = piece_start(pass.count, pass.pieces, piece); i < end; i++)
-            counts[(pass.from.keys[i] >> pass.shift) % DIGITS]++;
+        int64_t *counts = memset(table_of(&s, piece), 0, sizeof *counts * (size_t)s.digits);
+        int64_t end = piece_start(s.count, s.pieces, piece + 1);
+#pragma GCC unroll 4
+        for (int64_t i = piece_start(s.count, s.pieces, piece); i < end; i++)
+            counts[(s.from.keys[i] - s.low) >> s.shift]++;
     }
 }
 
-static void move_keys(void *context, int64_t piece, int64_t end_piece, int thread) {
+INLINE void deal(Sort s, int64_t piece, bool has_positions) {
+    int64_t *next = table_of(&s, piece), end = piece_start(s.count, s.pieces, piece + 1);
+#pragma GCC unroll 4
+    for (int64_t i = piece_start(s.count, s.pieces, piece); i < end; i++) {
+        Key key = s.from.keys[i];
+        int64_t place = next[(key - s.low) >> s.shift]++;
+        s.spare.keys[place] = key;
+        if (has_positions)
+            s.spare.positions[place] = s.from.positions[i];
+    }
+}
+
+static void deal_keys(void *context, int64_t piece, int64_t end_piece, int thread) {
     (void)thread;
-    const RadixPass pass = *(const RadixPass *)context;
+    const Sort *sort = context;
     for (; piece < end_piece; piece++) {
-        int64_t *next = pass.counts[piece];
-        int64_t end = piece_start(pass.count, pass.pieces, piece + 1);
-        for (int64_t i = piece_start(pass.count, pass.pieces, piece); i < end; i++) {
-            Key key = pass.from.keys[i];
-            int64_t place = next[(key >> pass.shift) % DIGITS]++;
-            pass.to.keys[place] = key;
-            if (pass.from.positions)
-                pass.to.positions[place] = pass.from.positions[i];
+        if (sort->from.positions)
+            deal(*sort, piece, true);
+        else
+            deal(*sort, piece, false);
+    }
+}
+
+// Turns the counts into the place of each piece's first key of each digit.
+static void find_places(const Sort *sort) {
+    int64_t place = 0, stride = sort->job->table_entries, all = sort->pieces * stride;
+    for (int64_t *table = sort->tables, *end = table + sort->digits; table < end; table++) {
+        for (int64_t at = 0; at < all; at += stride) {
+            int64_t count = table[at];
+            table[at] = place;
+            place += count;
         }
     }
 }
 
-VECTORIZED static Key differing_bits(Key *keys, int64_t count) {
-    Key first = keys[0], bits = 0;
-    for (int i = 0; i < GROUP; i++)
-        keys[count + i] = first;
-    for (int64_t i = 0; i < (count + GROUP - 1) / GROUP * GROUP; i++)
-        bits |= keys[i] ^ first;
-    return bits;
+// Sorts some of the keys that have been dealt, with the tables of `piece` and those after it.
+static void sort_buckets(const Sort *sort, int64_t begin, int64_t end, int64_t piece, int pieces) {
+    run_sort((Sort){sort->job, items_from(sort->spare, begin), items_from(sort->from, begin),
+                    items_from(sort->result, begin), end - begin, pieces,
+                    table_of(sort, piece) + sort->digits});
 }
 
-// Goes from the lowest digit up, past the bits that are the same in all keys.
-static Items radix_sort(Pool *pool, RadixPass pass) {
-    for (Key bits = differing_bits(pass.from.keys, pass.count); bits;) {
-        pass.shift = __builtin_ctzll(bits);
-        bits &= ~((Key)(DIGITS - 1) << pass.shift);
-        pool_run(pool, pass.pieces, count_digits, &pass);
-        for (int64_t digit = 0, place = 0; digit < DIGITS; digit++) {
-            for (int piece = 0; piece < pass.pieces; piece++) {
-                int64_t count = pass.counts[piece][digit];
-                pass.counts[piece][digit] = place;
-                place += count;
-            }
-        }
-        pool_run(pool, pass.pieces, move_keys, &pass);
-        Items sorted = pass.to;
-        pass.to = pass.from;
-        pass.from = sorted;
+// Whether a bucket is too large to leave to one thread.
+static bool is_shared(const Sort *sort, int64_t size) {
+    return sort->pieces > 1 && size >= SORTED_PER_PIECE && size * 2 * sort->pieces > sort->count;
+}
+
+// A piece takes the buckets that begin in it, and small ones several at a time.
+static void sort_pieces(void *context, int64_t piece, int64_t end_piece, int thread) {
+    (void)thread;
+    const Sort *sort = context;
+    const int64_t *end = table_of(sort, sort->pieces - 1), *last = end + sort->digits - 1;
+    int64_t begin = 0, stop = piece_start(sort->count, sort->pieces, end_piece);
+    while (begin < piece_start(sort->count, sort->pieces, piece))
+        begin = *end++;
+    for (; begin < stop; begin = *end++) {
+        while (end < last && *end < stop && end[1] - begin <= GROUP)
+            end++;
+        if (*end > begin && !is_shared(sort, *end - begin))
+            sort_buckets(sort, begin, *end, piece, 1);
     }
-    return pass.from;
+}
+
+static void sort_few(const Sort *sort) {
+    Key keys[MOST_RANKED + LANES];
+    int32_t positions[MOST_RANKED];
+    Items copy = {keys, sort->from.positions ? positions : NULL};
+    memset(keys + sort->count, 0, sizeof(Key) * LANES);
+    copy_items(copy, sort->from, sort->count);
+    rank_sort(copy, sort->result, (int)sort->count);
+}
+
+// Recurses once for each digit of a key, at most.
+static void run_sort(Sort sort) {
+    if (sort.count <= MOST_RANKED) {
+        sort_few(&sort);
+        return;
+    }
+    Range range = range_of(sort.from.keys, sort.count);
+    if (range.low == range.high) {
+        copy_items(sort.result, sort.from, sort.count);
+        return;
+    }
+    int bits = 64 - __builtin_clzll(range.high - range.low);
+    sort.low = range.low;
+    sort.shift = (int)max_i64(bits - digit_bits(sort.count), 0);
+    sort.digits = (int)((range.high - range.low) >> sort.shift) + 1;
+    run_pieces(sort.job, sort.pieces, count_digits, &sort);
+    find_places(&sort);
+    run_pieces(sort.job, sort.pieces, deal_keys, &sort);
+    if (sort.shift == 0) {
+        copy_items(sort.result, sort.spare, sort.count);
+        return;
+    }
+    run_pieces(sort.job, sort.pieces, sort_pieces, &sort);
+    const int64_t *ends = table_of(&sort, sort.pieces - 1);
+    for (int64_t digit = 0, begin = 0; sort.pieces > 1 && digit < sort.digits;
+         begin = ends[digit++])
+        if (is_shared(&sort, ends[digit] - begin))
+            sort_buckets(&sort, begin, ends[digit], 0, sort.pieces);
 }
 
 #endif

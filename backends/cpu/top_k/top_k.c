@@ -7,14 +7,10 @@
 #include "support/host.h"
 
 enum {
-    // Less is not worth another thread's while. Sorting an element costs far more than passing it
+    // Less is not worth another thread's while. To sort an element costs far more than to pass it
     // by.
-    SELECTED_PER_THREAD = 32 << 10,
-    SORTED_PER_THREAD = 4 << 10,
-    SORTED_PER_PIECE = 16 << 10,
-    // The candidates beyond k that pay for one selection among them.
-    MIN_SLACK = 64,
-    MAX_SLACK = 4 << 10,
+    PASSED_PER_THREAD = 32 << 10,
+    SORTED_PER_THREAD = 2 << 10,
 };
 
 static uint64_t largest_magnitude(Element element, uint64_t magnitude) {
@@ -44,12 +40,24 @@ static KeyCode key_code(Element element, bool smallest, bool numeric) {
 }
 
 static void divide_work(Job *job, int threads) {
-    int64_t selected = job->length / SELECTED_PER_THREAD;
-    int64_t pieces = clamp_i64(selected + job->k / SORTED_PER_PIECE, 1, threads);
-    int64_t workers = job->rows * job->length / SELECTED_PER_THREAD +
-                      job->rows * max_i64(job->k, SHORT) / SORTED_PER_THREAD;
+    int64_t pieces =
+        clamp_i64(job->length / PASSED_PER_THREAD + job->k / SORTED_PER_PIECE, 1, threads);
+    int64_t workers = job->rows * job->length / PASSED_PER_THREAD +
+                      job->rows * max_i64(job->k, GROUP) / SORTED_PER_THREAD;
     job->pieces = pieces > job->rows ? (int)pieces : 1;
     job->workers = job->pieces == 1 && workers > 1 ? (int)min_i64(threads, job->rows) : 1;
+}
+
+// Short spans make many minima, and long ones much to read again. This balances the two, and leaves
+// each piece more than k spans.
+static int choose_span(const Job *job) {
+    int64_t per_result = job->length / job->pieces / job->k;
+    if (per_result < 2 * GROUP)
+        return 0;
+    int span = GROUP;
+    while (span < MAX_SPAN && span * span < 8 * per_result)
+        span *= 2;
+    return span;
 }
 
 static int64_t reserve(Job *job, int64_t bytes) {
@@ -60,15 +68,20 @@ static int64_t reserve(Job *job, int64_t bytes) {
 
 static void lay_out_scratch(Job *job) {
     int64_t key_bytes = job->element_bytes == 8 ? 8 : 4;
-    int64_t slack = max_i64(clamp_i64(3 * job->k, MIN_SLACK, MAX_SLACK), job->k);
-    job->capacity = min_i64(job->k + slack, ceil_div(job->length, job->pieces));
-    job->stride = job->capacity + 2 * GROUP;
-    const int64_t sizes[2] = {job->stride * job->pieces, max_i64(job->k, SHORT) + GROUP};
+    job->capacity = 2 * job->k + MAX_SPAN;
+    job->candidate_entries = job->capacity + MAX_SPAN + GROUP;
+    job->minimum_entries = job->span ? job->length / job->pieces / job->span + 1 + GROUP : 0;
+    job->table_entries =
+        job->k <= MOST_RANKED ? 1 : ceil_div(8 * key_bytes, MIN_DIGIT_BITS) << digit_bits(job->k);
+    const int64_t sizes[2] = {job->span ? job->candidate_entries * job->pieces
+                                        : job->length + GROUP,
+                              max_i64(job->k, GROUP)};
     for (int i = 0; i < 2; i++) {
         job->keys[i] = reserve(job, sizes[i] * key_bytes);
         job->positions[i] = reserve(job, job->has_positions ? sizes[i] * 4 : 0);
     }
-    job->counts = reserve(job, (int64_t)sizeof(int64_t) * DIGITS * job->pieces);
+    job->minima = reserve(job, job->minimum_entries * job->pieces * key_bytes);
+    job->tables = reserve(job, job->table_entries * job->pieces * 8);
 }
 
 static Job plan(const DeviceInfo *device, const int64_t *arguments) {
@@ -85,6 +98,7 @@ static Job plan(const DeviceInfo *device, const int64_t *arguments) {
     job.has_positions =
         arguments[TOP_K_WANTS_INDICES] || (job.k < job.length && job.length <= INT32_MAX);
     divide_work(&job, device->target.cores);
+    job.span = choose_span(&job);
     lay_out_scratch(&job);
     return job;
 }
