@@ -9,8 +9,9 @@
 
 // The hot loops are plain C over a group of fixed size, which compilers vectorise. This builds such
 // a function for each vector width, and picks one when the program is loaded.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
+    (__GNUC__ >= 12 || __clang_major__ >= 19)
+#define VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORIZED
 #endif
@@ -19,7 +20,7 @@ enum {
     LANES = 16, // keys in the widest vector
     GROUP = 32, // keys that one mask covers; every array in scratch has room for one past its end
     MAX_SPAN = 256,
-    MOST_RANKED = 96, // keys that are quicker to sort by rank than by radix
+    MOST_RANKED = 128, // keys that are quicker to sort by rank than by radix
     MIN_DIGIT_BITS = 6,
     MAX_DIGIT_BITS = 11,
     SORTED_PER_PIECE = 16 << 10, // less is not worth another thread's while

@@ -96,8 +96,12 @@ static void run_row(Row row) {
         keep_smallest(row.items, count, job->k);
         count = job->k;
     }
-    int pieces = (int)clamp_i64(count / SORTED_PER_PIECE, 1, job->pieces);
-    run_sort((Sort){job, row.items, row.sorted, row.sorted, count, pieces, row.tables});
+    if (count <= MOST_RANKED) {
+        rank_sort(row.items, row.sorted, (int)count);
+    } else {
+        int pieces = (int)clamp_i64(count / SORTED_PER_PIECE, 1, job->pieces);
+        radix_sort((Sort){job, row.items, row.sorted, row.sorted, count, pieces, row.tables});
+    }
     run_pieces(job, job->pieces, store_pieces, &row);
     if (row.values && job->code.numeric) {
         restore_values(&row, key_of(&job->code, true, 0));

@@ -6,31 +6,46 @@
 
 #include "backends/cpu/top_k/keys.h"
 
-// Each key goes to its rank, the number of keys that come before it. That is quadratic, but free of
-// branches, and done for many keys at a time. It may read a group past the end of `from`.
-VECTORIZED static void rank_sort(Items from, Items to, int count) {
-    for (int first = 0; first < count; first += LANES) {
-        const Key *mine = from.keys + first;
-        Key ranks[LANES] = {0};
-        int end = (int)min_i64(first + LANES, count);
-        for (int i = 0; i < first; i++)
+typedef enum { EARLIER, SAME, LATER } Standing;
+
+// Adds to each lane's rank the keys of a vector that come before its own.
+INLINE void add_ranks(Key *restrict ranks, const Key *mine, const Key *others, Standing standing) {
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES; i++) {
 #pragma GCC unroll 2
-            for (int lane = 0; lane < LANES; lane++)
-                ranks[lane] += from.keys[i] <= mine[lane];
-        for (int i = first; i < end; i++)
-#pragma GCC unroll 2
-            for (int lane = 0; lane < LANES; lane++)
-                ranks[lane] += (from.keys[i] < mine[lane]) |
-                               ((from.keys[i] == mine[lane]) & (i - first < lane));
-        for (int i = end; i < count; i++)
-#pragma GCC unroll 2
-            for (int lane = 0; lane < LANES; lane++)
-                ranks[lane] += from.keys[i] < mine[lane];
-        for (int i = first; i < end; i++)
-            to.keys[ranks[i - first]] = from.keys[i];
-        for (int i = first; from.positions && i < end; i++)
-            to.positions[ranks[i - first]] = from.positions[i];
+        for (int lane = 0; lane < LANES; lane++) {
+            bool wins_tie = standing == SAME && i < lane;
+            ranks[lane] += standing == EARLIER
+                               ? others[i] <= mine[lane]
+                               : (others[i] < mine[lane]) | ((others[i] == mine[lane]) & wins_tie);
+        }
     }
+}
+
+// Each key goes to its rank, the number of keys that come before it. That is quadratic, but free of
+// branches, and done for many keys at a time. `to` may be `from`.
+VECTORIZED static void rank_sort(Items from, Items to, int count) {
+    Key keys[MOST_RANKED + LANES], ranks[MOST_RANKED];
+    memcpy(keys, from.keys, sizeof(Key) * (size_t)count);
+    for (int lane = 0; lane < LANES; lane++)
+        keys[count + lane] = LAST_KEY;
+    for (int first = 0; first < count; first += LANES) {
+        Key tally[LANES] = {0};
+        add_ranks(tally, keys + first, keys + first, SAME);
+        for (int i = 0; i < first; i += LANES)
+            add_ranks(tally, keys + first, keys + i, EARLIER);
+        for (int i = first + LANES; i < count; i += LANES)
+            add_ranks(tally, keys + first, keys + i, LATER);
+        memcpy(ranks + first, tally, sizeof tally);
+    }
+    for (int i = 0; i < count; i++)
+        to.keys[ranks[i]] = keys[i];
+    if (!from.positions)
+        return;
+    int32_t positions[MOST_RANKED];
+    memcpy(positions, from.positions, sizeof(int32_t) * (size_t)count);
+    for (int i = 0; i < count; i++)
+        to.positions[ranks[i]] = positions[i];
 }
 
 typedef struct {
@@ -44,13 +59,13 @@ typedef struct {
     int shift, digits;
 } Sort;
 
-static void run_sort(Sort sort);
+static void radix_sort(Sort sort);
 
 static int64_t *table_of(const Sort *sort, int64_t piece) {
     return sort->tables + piece * sort->job->table_entries;
 }
 
-static void count_digits(void *context, int64_t piece, int64_t end_piece, int thread) {
+VECTORIZED static void count_digits(void *context, int64_t piece, int64_t end_piece, int thread) {
     (void)thread;
     const Sort s = *(const Sort *)context;
     for (; piece < end_piece; piece++) {
@@ -74,7 +89,7 @@ INLINE void deal(Sort s, int64_t piece, bool has_positions) {
     }
 }
 
-static void deal_keys(void *context, int64_t piece, int64_t end_piece, int thread) {
+VECTORIZED static void deal_keys(void *context, int64_t piece, int64_t end_piece, int thread) {
     (void)thread;
     const Sort *sort = context;
     for (; piece < end_piece; piece++) {
@@ -99,9 +114,9 @@ static void find_places(const Sort *sort) {
 
 // Sorts some of the keys that have been dealt, with the tables of `piece` and those after it.
 static void sort_buckets(const Sort *sort, int64_t begin, int64_t end, int64_t piece, int pieces) {
-    run_sort((Sort){sort->job, items_from(sort->spare, begin), items_from(sort->from, begin),
-                    items_from(sort->result, begin), end - begin, pieces,
-                    table_of(sort, piece) + sort->digits});
+    radix_sort((Sort){sort->job, items_from(sort->spare, begin), items_from(sort->from, begin),
+                      items_from(sort->result, begin), end - begin, pieces,
+                      table_of(sort, piece) + sort->digits});
 }
 
 // Whether a bucket is too large to leave to one thread.
@@ -120,26 +135,16 @@ static void sort_pieces(void *context, int64_t piece, int64_t end_piece, int thr
     for (; begin < stop; begin = *end++) {
         while (end < last && *end < stop && end[1] - begin <= GROUP)
             end++;
-        if (*end > begin && !is_shared(sort, *end - begin))
+        int64_t size = *end - begin;
+        if (size <= MOST_RANKED)
+            rank_sort(items_from(sort->spare, begin), items_from(sort->result, begin), (int)size);
+        else if (!is_shared(sort, size))
             sort_buckets(sort, begin, *end, piece, 1);
     }
 }
 
-static void sort_few(const Sort *sort) {
-    Key keys[MOST_RANKED + LANES];
-    int32_t positions[MOST_RANKED];
-    Items copy = {keys, sort->from.positions ? positions : NULL};
-    memset(keys + sort->count, 0, sizeof(Key) * LANES);
-    copy_items(copy, sort->from, sort->count);
-    rank_sort(copy, sort->result, (int)sort->count);
-}
-
 // Recurses once for each digit of a key, at most.
-static void run_sort(Sort sort) {
-    if (sort.count <= MOST_RANKED) {
-        sort_few(&sort);
-        return;
-    }
+static void radix_sort(Sort sort) {
     Range range = range_of(sort.from.keys, sort.count);
     if (range.low == range.high) {
         copy_items(sort.result, sort.from, sort.count);

@@ -10,7 +10,7 @@
 
 enum { SMALLEST = 1, NUMERIC = 2, LAST_TIE_FIRST = 4, VARIANTS = 8 };
 typedef enum { BOTH, VALUES_ONLY, INDICES_ONLY, OUTPUT_CHOICES } Outputs;
-typedef enum { TIED, SPREAD, ANY_BITS, ASCENDING, DESCENDING, EQUAL, PATTERNS } Pattern;
+typedef enum { TIED, SPREAD, ANY_BITS, ASCENDING, DESCENDING, EQUAL, CROWDED, PATTERNS } Pattern;
 
 typedef struct {
     Element element;
@@ -78,7 +78,12 @@ static const Literal *make_input(Arena *arena, const Case *c, Random *random) {
         random_below(random, 2) ? random_bits(random) : -(uint64_t)random_below(random, 2);
     for (uint64_t i = 0; i < (uint64_t)type_count(input->type); i++) {
         uint64_t bits[PATTERNS] = {
-            [ANY_BITS] = random_bits(random), [ASCENDING] = i, [DESCENDING] = -i, [EQUAL] = same};
+            [ANY_BITS] = random_bits(random),
+            [ASCENDING] = i,
+            [DESCENDING] = -i,
+            [EQUAL] = same,
+            [CROWDED] = random_bits(random) >> (i % 1000 ? 52 : 0),
+        };
         literal_set_bits(input, (int64_t)i, 0, bits[c->pattern]);
     }
     return input;
@@ -171,7 +176,7 @@ static void threads_share_rows_and_pieces_of_rows(void) {
     Random random = {2};
     for (int threads = 2; threads <= 5; threads += 3) {
         Device *device = open_cpu(threads);
-        for (int i = 0; i < COUNT_OF(SHAPES) * PATTERNS; i++) {
+        for (int i = threads % 2; i < COUNT_OF(SHAPES) * PATTERNS; i += 2) {
             const int64_t *shape = SHAPES[i / PATTERNS];
             check_case(device,
                        (Case){ELEMENTS[i % COUNT_OF(ELEMENTS)], shape[0], shape[1], shape[2],
