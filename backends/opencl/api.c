@@ -11,7 +11,7 @@ Error *opencl_load(const char *library, OpenClApi *api) {
                          dlerror());
 #define LOAD(name)                                                       \
     if (!(api->name = (__typeof__(api->name))dlsym(handle, "cl" #name))) \
-        return error_new(ERROR_DEVICE, "the OpenCL loader %s lacks cl%s", library, #name);
+        return error_new(ERROR_DEVICE, "the OpenCL loader lacks cl%s", #name);
     OPENCL_FUNCTIONS(LOAD)
 #undef LOAD
     return NULL;
@@ -22,8 +22,10 @@ static struct {
     Error *error;
 } loader;
 
+// An OpenCL that the process has already comes first: that is how Oclgrind and tracers step in.
 static void open_loader(void) {
-    loader.error = opencl_load("libOpenCL.so.1", &loader.api);
+    bool is_loaded = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
+    loader.error = opencl_load(is_loaded ? NULL : "libOpenCL.so.1", &loader.api);
 }
 
 Error *opencl_api(const OpenClApi **api) {

@@ -5,6 +5,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include "support/error.h"
 
@@ -41,7 +42,7 @@ typedef struct {
 #undef FIELD
 } OpenClApi;
 
-// Fills the table from a shared library, which then stays open.
+// Fills the table from a shared library, which then stays open; given NULL, from the process.
 MUST_USE Error *opencl_load(const char *library, OpenClApi *api);
 // The table of the system's loader, which is opened on first use.
 MUST_USE Error *opencl_api(const OpenClApi **api);

@@ -1,6 +1,5 @@
 #include "backends/opencl/discover.h"
 
-#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <string.h>
 

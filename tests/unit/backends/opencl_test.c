@@ -1,0 +1,234 @@
+// What only the OpenCL backend promises, provoked by wrapping the real driver's functions. See
+// device_test.c for the rest.
+#include <string.h>
+
+#include "backends/opencl/device.h"
+#include "backends/opencl/emit.h"
+#include "ir/kernel/builder.h"
+#include "tests/unit/harness.h"
+#include "tests/unit/kernels.h"
+
+static const OpenClApi *real;
+
+static OpenClApi real_api(void) {
+    ASSERT_OK(opencl_api(&real));
+    return *real;
+}
+
+static Error *discover(const OpenClApi *api, DeviceOptions options, OpenClDevice *first) {
+    OpenClDeviceList devices;
+    TRY(opencl_discover(api, test_arena(), &options, &devices));
+    *first = devices.items[0];
+    return NULL;
+}
+
+static Device *open_on(const OpenClApi *api) {
+    OpenClDevice found;
+    Device *device;
+    ASSERT_OK(discover(api, (DeviceOptions){0}, &found));
+    ASSERT_OK(opencl_open(api, &found, &device));
+    return device;
+}
+
+static const Kernel *halving(const char *name, Scalar scalar, int lanes, int group_size) {
+    KernelBuilder builder, *k = &builder;
+    kernel_begin(k, test_arena(), name, group_size);
+    const Array *numbers = k_buffer(k, scalar, true);
+    const Inst *at = k_ramp(k, k_local_id(k), k_int(k, K_I64, 1), lanes);
+    k_store(k, numbers, at, NULL, k_mul(k, k_load(k, numbers, at, NULL), k_float(k, scalar, 0.5)));
+    return kernel_finish(k);
+}
+
+// Finding devices
+
+static cl_int no_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+    (void)room, (void)platforms, (void)count;
+    return CL_PLATFORM_NOT_FOUND_KHR;
+}
+
+static cl_int failure;
+
+static cl_int no_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
+                         cl_device_id *devices, cl_uint *count) {
+    (void)platform, (void)type, (void)room, (void)devices, (void)count;
+    return failure;
+}
+
+static void says_what_is_missing(void) {
+    OpenClApi api;
+    OpenClDevice found;
+    ASSERT_ERROR(opencl_load("libAbsentOpenCL.so.1", &api), "no OpenCL loader");
+    ASSERT_ERROR(opencl_load("libm.so.6", &api), "lacks clGetPlatformIDs");
+    api = real_api();
+    api.GetDeviceIDs = no_devices;
+    failure = CL_DEVICE_NOT_FOUND;
+    ASSERT_ERROR(discover(&api, (DeviceOptions){0}, &found), "no OpenCL device");
+    failure = CL_OUT_OF_RESOURCES;
+    ASSERT_ERROR(discover(&api, (DeviceOptions){0}, &found),
+                 "clGetDeviceIDs failed with CL_OUT_OF_RESOURCES");
+    failure = -9999;
+    ASSERT_ERROR(discover(&api, (DeviceOptions){0}, &found), "status -9999");
+    api.GetPlatformIDs = no_platforms;
+    ASSERT_ERROR(discover(&api, (DeviceOptions){0}, &found), "no OpenCL driver");
+}
+
+// One answer about the device is replaced by a text, or else by a number.
+static struct Pretence {
+    cl_device_info what;
+    const char *text;
+    uint64_t number;
+} pretence;
+
+static cl_int pretend(cl_device_id id, cl_device_info what, size_t room, void *answer,
+                      size_t *bytes) {
+    if (what != pretence.what)
+        return real->GetDeviceInfo(id, what, room, answer, bytes);
+    if (bytes)
+        *bytes = pretence.text ? strlen(pretence.text) + 1 : sizeof pretence.number;
+    if (answer)
+        memcpy(answer, pretence.text ? (const void *)pretence.text : &pretence.number, room);
+    return CL_SUCCESS;
+}
+
+static OpenClDevice pretending(struct Pretence change, DeviceOptions options) {
+    OpenClApi api = real_api();
+    api.GetDeviceInfo = pretend;
+    pretence = change;
+    OpenClDevice found;
+    ASSERT_OK(discover(&api, options, &found));
+    return found;
+}
+
+static void lists_an_unusable_device_with_its_problem(void) {
+    Device *device;
+    OpenClDevice found =
+        pretending((struct Pretence){CL_DEVICE_COMPILER_AVAILABLE}, (DeviceOptions){0});
+    ASSERT_ERROR(opencl_open(real, &found, &device),
+                 "opencl:0 cannot be used: its driver has no compiler");
+    found = pretending((struct Pretence){CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1 "},
+                       (DeviceOptions){0});
+    CU_ASSERT(strstr(found.info.problem, "older than OpenCL C 1.2") != NULL);
+}
+
+static void chooses_loops_by_the_kind_of_device(void) {
+    struct Pretence cpu = {CL_DEVICE_TYPE, .number = CL_DEVICE_TYPE_CPU};
+    struct Pretence gpu = {CL_DEVICE_TYPE, .number = CL_DEVICE_TYPE_GPU};
+    DeviceOptions simd = {.forces_loops = true, .loops = LOOPS_SIMD};
+    DeviceOptions grid = {.forces_loops = true, .loops = LOOPS_GRID};
+    CU_ASSERT(pretending(cpu, (DeviceOptions){0}).info.target.loops == LOOPS_SIMD);
+    CU_ASSERT(pretending(gpu, (DeviceOptions){0}).info.target.loops == LOOPS_GRID);
+    CU_ASSERT(pretending(cpu, grid).info.target.loops == LOOPS_GRID);
+    CU_ASSERT(pretending(gpu, simd).info.target.loops == LOOPS_SIMD);
+
+    struct Pretence small = {CL_DEVICE_MAX_WORK_GROUP_SIZE, .number = 48};
+    struct Pretence roomy = {CL_DEVICE_LOCAL_MEM_SIZE, .number = 1 << 30};
+    CU_ASSERT(pretending(small, grid).info.target.max_group_size == 32);
+    CU_ASSERT(pretending(roomy, grid).info.target.local_bytes == 1 << 20);
+    CU_ASSERT(!pretending((struct Pretence){CL_DEVICE_EXTENSIONS, ""}, grid).info.target.has_f64);
+    CU_ASSERT(!pretending((struct Pretence){CL_DEVICE_SINGLE_FP_CONFIG}, grid).rounds_correctly);
+}
+
+// Compiling
+
+static Error *emit(Target target, const Kernel *kernel, const char **source) {
+    Text text = {0};
+    Error *error = opencl_emit(&text, &target, &kernel, 1);
+    *source = arena_string(test_arena(), text.chars, text.length);
+    text_free(&text);
+    return error;
+}
+
+static void asks_only_for_what_the_target_has(void) {
+    Target plain = {.max_lanes = 16}, with_f64 = {.max_lanes = 16, .has_f64 = true};
+    const char *source;
+    ASSERT_OK(emit(with_f64, halving("single", K_F32, 4, 1), &source));
+    CU_ASSERT(!strstr(source, "double") && !strstr(source, "fp64"));
+    ASSERT_OK(emit(with_f64, halving("twice", K_F64, 4, 1), &source));
+    CU_ASSERT(strstr(source, "cl_khr_fp64 : enable") != NULL);
+    ASSERT_ERROR(emit(plain, halving("twice", K_F64, 4, 1), &source), "kernel twice needs f64");
+    ASSERT_ERROR(emit(plain, halving("wide", K_F32, 32, 1), &source), "needs wider vectors");
+
+    KernelBuilder k;
+    kernel_begin(&k, test_arena(), "roomy", 1);
+    k_array(&k, SPACE_LOCAL, K_I8, 1);
+    ASSERT_ERROR(emit(plain, kernel_finish(&k), &source), "needs more local memory");
+}
+
+static cl_program broken_source(cl_context context, cl_uint count, const char **sources,
+                                const size_t *lengths, cl_int *status) {
+    (void)count, (void)sources, (void)lengths;
+    const char *source = "kernel void f(void) { never_declared = 1; }";
+    return real->CreateProgramWithSource(context, 1, &source, NULL, status);
+}
+
+static cl_int tight_limit(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info what,
+                          size_t room, void *answer, size_t *bytes) {
+    (void)kernel, (void)id, (void)what, (void)room, (void)bytes;
+    *(size_t *)answer = 2;
+    return CL_SUCCESS;
+}
+
+static int kernels_created;
+
+static cl_kernel count_kernel(cl_program program, const char *name, cl_int *status) {
+    kernels_created++;
+    return real->CreateKernel(program, name, status);
+}
+
+static void compiles_equal_kernels_once_and_explains_failures(void) {
+    OpenClApi api = real_api();
+    Device *device = open_on(&api);
+    const Kernel *kernels[] = {halving("one", K_F32, 1, 4), halving("other", K_F32, 1, 4)};
+    api.CreateKernel = count_kernel;
+    device->ops->free_code(device, compile_kernels(device, kernels, 2));
+    CU_ASSERT_EQUAL(kernels_created, 1);
+
+    Code *code;
+    api.GetKernelWorkGroupInfo = tight_limit;
+    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code),
+                 "kernel one: it has groups of 4 work-items, and the device allows it only 2");
+    api.CreateProgramWithSource = broken_source;
+    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code), "never_declared");
+    device->ops->close(device);
+}
+
+// Memory
+
+static int buffers_released;
+
+static cl_int count_release(cl_mem buffer) {
+    buffers_released++;
+    return real->ReleaseMemObject(buffer);
+}
+
+static cl_int write_if_room(cl_command_queue queue, cl_mem to, cl_bool blocks, size_t offset,
+                            size_t bytes, const void *from, cl_uint count, const cl_event *after,
+                            cl_event *done) {
+    return buffers_released ? real->EnqueueWriteBuffer(queue, to, blocks, offset, bytes, from,
+                                                       count, after, done)
+                            : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+static void gives_up_idle_buffers_when_a_command_lacks_memory(void) {
+    static const char DATA[100] = {0};
+    OpenClApi api = real_api();
+    api.ReleaseMemObject = count_release;
+    api.EnqueueWriteBuffer = write_if_room;
+    Device *device = open_on(&api);
+    Memory *used, *idle;
+    ASSERT_OK(device->ops->allocate(device, sizeof DATA, &used));
+    ASSERT_OK(device->ops->allocate(device, sizeof DATA, &idle));
+    ASSERT_ERROR(device->ops->write(device, used, DATA, sizeof DATA, NULL),
+                 "clEnqueueWriteBuffer failed with CL_MEM_OBJECT_ALLOCATION_FAILURE");
+    device->ops->free(device, idle, sizeof DATA);
+    CU_ASSERT_EQUAL(buffers_released, 0);
+    ASSERT_OK(device->ops->write(device, used, DATA, sizeof DATA, NULL));
+    device->ops->free(device, used, sizeof DATA);
+    device->ops->close(device);
+    CU_ASSERT_EQUAL(buffers_released, 2);
+}
+
+TEST_MAIN(TEST(says_what_is_missing), TEST(lists_an_unusable_device_with_its_problem),
+          TEST(chooses_loops_by_the_kind_of_device), TEST(asks_only_for_what_the_target_has),
+          TEST(compiles_equal_kernels_once_and_explains_failures),
+          TEST(gives_up_idle_buffers_when_a_command_lacks_memory))
