@@ -146,12 +146,9 @@ static Error *build_program(const OpenCl *cl, Code *code, const char *source) {
     cl_int status;
     code->program = cl->api->CreateProgramWithSource(cl->context, 1, &source, NULL, &status);
     TRY(opencl_status(status, "CreateProgramWithSource"));
-    const char *options =
-        arena_printf(code->arena, "-cl-std=CL1.2 -w%s",
-                     cl->found.rounds_correctly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    return with_build_log(
-        cl, code,
-        CL_CALL(cl->api, BuildProgram, code->program, 1, &cl->found.id, options, NULL, NULL));
+    Error *error = CL_CALL(cl->api, BuildProgram, code->program, 1, &cl->found.id,
+                           cl->found.build_options, NULL, NULL);
+    return with_build_log(cl, code, error);
 }
 
 static Error *add_entry(const OpenCl *cl, Code *code, const Kernel *kernel) {

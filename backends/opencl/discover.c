@@ -78,6 +78,17 @@ static const char *ask_problem(Inquiry *q) {
     return "";
 }
 
+static void choose_build_options(Inquiry *q, OpenClDevice *device) {
+    bool can_round =
+        ask_number(q, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    // Oclgrind cannot run all that its optimiser makes: it refuses the 65-bit integers of a summed
+    // loop, and widens a vector of comparisons wrongly.
+    bool can_optimise = !mentions(q, CL_DEVICE_NAME, "Oclgrind");
+    (void)snprintf(device->build_options, sizeof device->build_options, "-cl-std=CL1.2 -w%s%s",
+                   can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                   can_optimise ? "" : " -cl-opt-disable");
+}
+
 static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *device) {
     DeviceInfo *info = &device->info;
     const char *name = ask(q, CL_DEVICE_NAME), *driver = ask(q, CL_DRIVER_VERSION);
@@ -87,8 +98,7 @@ static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *dev
     info->max_allocation_bytes = ask_number(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     LoopShape natural = info->kind == DEVICE_CPU ? LOOPS_SIMD : LOOPS_GRID;
     info->target = ask_target(q, options->forces_loops ? options->loops : natural);
-    device->rounds_correctly =
-        ask_number(q, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    choose_build_options(q, device);
     const char *problem = ask_problem(q);
     (void)snprintf(info->problem, sizeof info->problem, "%s",
                    q->error ? q->error->message : problem);

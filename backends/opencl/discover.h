@@ -9,7 +9,7 @@ typedef struct {
     DeviceInfo info;
     cl_platform_id platform;
     cl_device_id id;
-    bool rounds_correctly; // in f32 division and square root, if asked to
+    char build_options[128];
 } OpenClDevice;
 
 typedef LIST(OpenClDevice) OpenClDeviceList;

@@ -254,10 +254,10 @@ static const char *remainder_lane(Emitter *e, const Inst *inst, int index) {
 
 // Tests a byte for each lane, all at once. PoCL's own `any` takes a branch for every other lane.
 static const char *any(Emitter *e, const char *mask, int lanes) {
+    const char *bytes = converted(e, type_name(e, K_I8, lanes), lanes, mask);
     if (lanes == 16)
-        return any(e, FORMAT("(%s).lo | (%s).hi", mask, mask), 8);
-    return FORMAT("as_%s(%s) != 0", SCALARS[scalar_integer(8 * lanes)],
-                  converted(e, type_name(e, K_I8, lanes), lanes, mask));
+        return FORMAT("(as_long2(%s).s0 | as_long2(%s).s1) != 0", bytes, bytes);
+    return FORMAT("as_%s(%s) != 0", SCALARS[scalar_integer(8 * lanes)], bytes);
 }
 
 static const char *ramp(Emitter *e, const Inst *inst) {

@@ -525,7 +525,7 @@ static void *call(void *caller) {
     return add_in_rounds(caller);
 }
 
-static void commands_keep_their_order_among_concurrent_callers(Device *device) {
+static void check_callers(Device *device, int count) {
     static const int64_t FACTORS[] = {1, 101};
     const Kernel *kernels[] = {adding_kernel("first", &FACTORS[0]),
                                adding_kernel("first", &FACTORS[1]),
@@ -533,21 +533,29 @@ static void commands_keep_their_order_among_concurrent_callers(Device *device) {
     Code *code = compile_kernels(device, kernels, COUNT_OF(kernels));
     Caller callers[CALLERS];
     pthread_t threads[CALLERS];
-    for (int t = 0; t < CALLERS; t++) {
+    for (int t = 0; t < count; t++) {
         callers[t] = (Caller){device, code, t + 1};
         for (int i = 0; i < CELLS; i++)
             callers[t].cells[i] = i;
         CU_ASSERT_FATAL(pthread_create(&threads[t], NULL, call, &callers[t]) == 0);
     }
     void *errors[CALLERS];
-    for (int t = 0; t < CALLERS; t++)
+    for (int t = 0; t < count; t++)
         pthread_join(threads[t], &errors[t]);
-    for (int t = 0; t < CALLERS; t++) {
+    for (int t = 0; t < count; t++) {
         ASSERT_OK(errors[t]);
         for (int i = 0; i < CELLS; i++)
             CHECK(callers[t].cells[i] == i + ROUNDS * 103 * (t + 1), "caller %d, cell %d", t, i);
     }
     device->ops->free_code(device, code);
+}
+
+static void commands_keep_their_order(Device *device) {
+    check_callers(device, 1);
+}
+
+static void concurrent_callers(Device *device) {
+    check_callers(device, CALLERS);
 }
 
 static void large_copies_and_limits(Device *device) {
@@ -572,17 +580,16 @@ static void large_copies_and_limits(Device *device) {
     ops->free_code(device, compile_kernels(device, NULL, 0));
 }
 
-#define ON_EACH_BACKEND(X)                                \
-    X(every_instruction)                                  \
-    X(lanes_and_constants)                                \
-    X(keeps_rounding_and_gives_some_value_out_of_range)   \
-    X(masked_accesses_at_the_end_of_a_buffer)             \
-    X(tables_and_own_arrays)                              \
-    X(loops_conditions_and_variables)                     \
-    X(local_memory_and_barriers)                          \
-    X(atomics_from_many_groups)                           \
-    X(commands_keep_their_order_among_concurrent_callers) \
-    X(large_copies_and_limits)
+#define ON_EACH_BACKEND(X)                              \
+    X(every_instruction)                                \
+    X(lanes_and_constants)                              \
+    X(keeps_rounding_and_gives_some_value_out_of_range) \
+    X(masked_accesses_at_the_end_of_a_buffer)           \
+    X(tables_and_own_arrays)                            \
+    X(loops_conditions_and_variables)                   \
+    X(local_memory_and_barriers)                        \
+    X(atomics_from_many_groups)                         \
+    X(commands_keep_their_order) X(concurrent_callers) X(large_copies_and_limits)
 
 #define DEFINE(test)                      \
     static void cpu_##test(void) {        \

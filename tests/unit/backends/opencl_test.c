@@ -110,7 +110,7 @@ static void lists_an_unusable_device_with_its_problem(void) {
     CU_ASSERT(strstr(found.info.problem, "older than OpenCL C 1.2") != NULL);
 }
 
-static void chooses_loops_by_the_kind_of_device(void) {
+static void suits_the_target_to_the_device(void) {
     struct Pretence cpu = {CL_DEVICE_TYPE, .number = CL_DEVICE_TYPE_CPU};
     struct Pretence gpu = {CL_DEVICE_TYPE, .number = CL_DEVICE_TYPE_GPU};
     DeviceOptions simd = {.forces_loops = true, .loops = LOOPS_SIMD};
@@ -125,7 +125,8 @@ static void chooses_loops_by_the_kind_of_device(void) {
     CU_ASSERT(pretending(small, grid).info.target.max_group_size == 32);
     CU_ASSERT(pretending(roomy, grid).info.target.local_bytes == 1 << 20);
     CU_ASSERT(!pretending((struct Pretence){CL_DEVICE_EXTENSIONS, ""}, grid).info.target.has_f64);
-    CU_ASSERT(!pretending((struct Pretence){CL_DEVICE_SINGLE_FP_CONFIG}, grid).rounds_correctly);
+    OpenClDevice sloppy = pretending((struct Pretence){CL_DEVICE_SINGLE_FP_CONFIG}, grid);
+    CU_ASSERT(!strstr(sloppy.build_options, "correctly-rounded"));
 }
 
 // Compiling
@@ -229,6 +230,6 @@ static void gives_up_idle_buffers_when_a_command_lacks_memory(void) {
 }
 
 TEST_MAIN(TEST(says_what_is_missing), TEST(lists_an_unusable_device_with_its_problem),
-          TEST(chooses_loops_by_the_kind_of_device), TEST(asks_only_for_what_the_target_has),
+          TEST(suits_the_target_to_the_device), TEST(asks_only_for_what_the_target_has),
           TEST(compiles_equal_kernels_once_and_explains_failures),
           TEST(gives_up_idle_buffers_when_a_command_lacks_memory))
