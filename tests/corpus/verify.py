@@ -75,7 +75,8 @@ def read_cases(path: Path) -> Iterator[Case]:
 def find_miss(yoke: Path, case: Case, file: Path) -> str | None:
     """What is wrong with yoke's answer to the case, if anything."""
     file.write_text(case.text)
-    run = subprocess.run([yoke, "opt", file], capture_output=True, text=True, timeout=60)
+    command: list[str | Path] = [yoke, "opt", file]
+    run = subprocess.run(command, check=False, capture_output=True, text=True, timeout=60)
     message = run.stderr.strip()
     if run.returncode not in (0, 1):
         return f"exit status {run.returncode}: {message}"

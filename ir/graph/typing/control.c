@@ -97,17 +97,19 @@ static Error *check_scan_inputs(const Typing *t, int inputs, int64_t *length) {
     return NULL;
 }
 
-static Error *give_stacked(const Typing *t, int i, Type step, int64_t length) {
+static Error *give_stacked(const Typing *t, int i, Type step, int64_t *length) {
     REQUIRE(step.kind == TYPE_TENSOR, "the body must return tensors, not %s", show_type(t, step));
     if (!is_ranked(step))
         return give_type(t, i, step);
     TRY(check_dimension(t, ATTR_DIMENSION, step.rank + 1));
     Dims shape = {0};
     for (int d = 0, from = 0; d <= step.rank; d++) {
-        int64_t size = d == op_int(t->op, ATTR_DIMENSION) ? length : step.dims[from++];
+        int64_t size = d == op_int(t->op, ATTR_DIMENSION) ? *length : step.dims[from++];
         TRY(append_sizes(&shape, INTS(size)));
     }
-    return give_shape(t, i, step.element, &shape);
+    TRY(give_shape(t, i, step.element, &shape));
+    *length = t->results[i].dims[op_int(t->op, ATTR_DIMENSION)]; // which may be only declared
+    return NULL;
 }
 
 Error *infer_scan(const Typing *t) {
@@ -127,7 +129,7 @@ Error *infer_scan(const Typing *t) {
         op_attribute(op, ATTR_SCAN_DIM_SIZE) ? op_int(op, ATTR_SCAN_DIM_SIZE) : UNKNOWN_DIM;
     TRY(check_scan_inputs(t, inputs, &length));
     for (int i = 0; i < outputs; i++)
-        TRY(give_stacked(t, i, body->results[i]->type, length));
+        TRY(give_stacked(t, i, body->results[i]->type, &length));
     for (int i = outputs; i < op->result_count; i++) {
         TRY(give_type(t, i, body->results[i]->type));
         TRY(give_type(t, i, operand_type(t, inputs + i - outputs)));

@@ -129,10 +129,12 @@ Error *infer_bitcast_convert(const Typing *t) {
     Dims shape = dims_copy(type_dims(x));
     if (from > to)
         TRY(append_sizes(&shape, INTS(from / to)));
-    if (from < to)
-        REQUIRE(shape.count && dims_agree(shape.items[--shape.count], to / from),
+    if (from < to) {
+        REQUIRE(shape.count && dims_agree(shape.items[shape.count - 1], to / from),
                 "the last dimension of %s must have size %d to make one %s", show_type(t, x),
                 to / from, element_name(result.element));
+        shape.count--;
+    }
     return give_shape(t, 0, result.element, &shape);
 }
 

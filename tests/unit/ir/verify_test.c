@@ -6,6 +6,7 @@
 #include "ir/text/text.h"
 #include "tests/unit/graphs.h"
 #include "tests/unit/one_op.h"
+#include "tests/unit/passes/outline.h"
 
 #define LIST_OF(name, ...) #name " = array<i64: " #__VA_ARGS__ ">"
 #define INT_OF(name, value) #name " = " #value " : i64"
@@ -165,6 +166,10 @@ static const Case REFUSED[] = {
     {"triangular_solve", SOLVE(true), "3x3xf32 7x3xf32 -> *xf32", "must be tensor<3x?xf32>"},
     {"rng_bit_generator", "{rng_algorithm = #stablehlo<rng_algorithm THREE_FRY>}",
      "1xui64 -> 1xui64 4xui32", "the state must be"},
+    {"chlo.scan",
+     "({^bb0(%a: tensor<f32>): stablehlo.return %a, %a, %a : tensor<f32>, tensor<f32>, "
+     "tensor<f32>}) {" INT_OF(dimension, 0) "}",
+     "f32 -> 3xf32 4xf32 f32", "should be tensor<3xf32>"},
     {"tf.GatherV2", "", "3x4xf32 7xi32 i32=2 -> *xf32", "axis 2 is out of range"},
     {"tf.GatherNd", "", "3xf32 7x2xi32 -> *xf32", "too long"},
     {"tf.TensorScatterAdd", "", "3x5xf32 7x1xi32 7x4xf32 -> *xf32", "must be tensor<7x5xf32>"},
@@ -200,23 +205,19 @@ static void faults_are_refused_with_their_cause(void) {
         ASSERT_ERROR(read_and_verify(text_of(c)), c->wanted);
 }
 
+static const char *control_flow_type(const char *op) {
+    return last_result_type(main_text("%p: <i1>, %a: <2x3xf32>, %b: <2x?xf32>", "<*xf32>", op));
+}
+
 static void a_size_is_known_after_control_flow_only_if_every_path_agrees(void) {
-    CU_ASSERT_STRING_EQUAL(
-        last_result_type("func.func @f(%p: tensor<i1>, %a: tensor<2x3xf32>, %b: tensor<2x?xf32>) "
-                         "-> tensor<*xf32> {"
-                         "  %r = \"stablehlo.if\"(%p) ({stablehlo.return %a : tensor<2x3xf32>}, "
-                         "{stablehlo.return %b : tensor<2x?xf32>})"
-                         "    : (tensor<i1>) -> tensor<*xf32>"
-                         "  return %r : tensor<*xf32> }"),
-        "tensor<2x?xf32>");
-    CU_ASSERT_STRING_EQUAL(last_result_type("func.func @f(%p: tensor<i1>, %a: tensor<2x3xf32>, %b: "
-                                            "tensor<2x?xf32>) -> tensor<*xf32> {"
-                                            "  %r = \"stablehlo.while\"(%a) ({^bb0(%x: "
-                                            "tensor<*xf32>): stablehlo.return %p : tensor<i1>},"
-                                            "    {^bb0(%x: tensor<*xf32>): stablehlo.return %b : "
-                                            "tensor<2x?xf32>}) : (tensor<2x3xf32>) -> tensor<*xf32>"
-                                            "  return %r : tensor<*xf32> }"),
-                           "tensor<2x?xf32>");
+    const char *branch = "%r = \"stablehlo.if\"(%p) ({stablehlo.return %a : <2x3xf32>},"
+                         " {stablehlo.return %b : <2x?xf32>}) : (<i1>) -> <*xf32>";
+    const char *loop = "%r = \"stablehlo.while\"(%a)"
+                       " ({^bb0(%x: <*xf32>): stablehlo.return %p : <i1>},"
+                       " {^bb0(%x: <*xf32>): stablehlo.return %b : <2x?xf32>})"
+                       " : (<2x3xf32>) -> <*xf32>";
+    CU_ASSERT_STRING_EQUAL(control_flow_type(branch), "tensor<2x?xf32>");
+    CU_ASSERT_STRING_EQUAL(control_flow_type(loop), "tensor<2x?xf32>");
 }
 
 static Error *extract_at(int position) {
