@@ -94,13 +94,6 @@ Scalar scalar_convert(Element from, Element to, Scalar x) {
     return (Scalar){{low_bits(x.part[0], element_bits(to))}};
 }
 
-static Scalar bitcast(Element from, Element to, Scalar x) {
-    uint64_t bits = from == ELEMENT_C64 ? x.part[0] | x.part[1] << 32 : x.part[0];
-    if (to == ELEMENT_C64)
-        return (Scalar){{low_bits(bits, 32), bits >> 32}};
-    return to == ELEMENT_C128 ? x : (Scalar){{bits}};
-}
-
 // Comparisons
 
 uint64_t scalar_rank(Element element, Scalar x) {
@@ -199,7 +192,7 @@ Scalar scalar_apply(const Op *op, const Scalar *operands) {
     case OP_CLAMP: return extremum(COMPARE_LE, to, extremum(COMPARE_GE, to, y, x), operands[2]);
     case OP_COMPARE: return (Scalar){{compare_op(op, from, x, y)}};
     case OP_CONVERT: return scalar_convert(from, to, x);
-    case OP_BITCAST_CONVERT: return bitcast(from, to, x);
+    case OP_BITCAST_CONVERT: return x;
     case OP_COMPLEX: return (Scalar){{x.part[0], y.part[0]}};
     case OP_REAL: return (Scalar){{x.part[0]}};
     case OP_IMAG: return from == to ? scalar_of(to, 0) : (Scalar){{x.part[1]}};
