@@ -13,3 +13,5 @@ foreach(source ${test_programs})
   target_link_libraries(${name} yoke_testing)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+add_subdirectory(fuzz)
