@@ -24,8 +24,11 @@ static inline Cursor cursor_begin(Ints shape) {
 
 static inline void cursor_next(Cursor *cursor) {
     cursor->position++;
-    for (int d = cursor->shape.count; d-- > 0 && ++cursor->at[d] == cursor->shape.items[d];)
+    for (int d = cursor->shape.count; d-- > 0;) {
+        if (++cursor->at[d] < cursor->shape.items[d])
+            return;
         cursor->at[d] = 0;
+    }
 }
 
 static inline Ints shape_of(const Literal *literal) {

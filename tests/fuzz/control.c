@@ -16,7 +16,7 @@ static bool find_of_type(Generator *g, int first, Type type, Node *found) {
 static Node fold_into(Generator *g, Node node, Type type) {
     Builder *b = g->b;
     int64_t have = type_count(node.value->type), wanted = type_count(type);
-    node = convert(g, node, type.element);
+    node = converted(g, node, type.element);
     const Value *flat = build_reshape(b, node.value, INTS(have));
     const Value *one = build_splat(b, type_rank0(type.element), 1);
     flat = have > wanted ? build_slice_along(b, flat, 0, 0, wanted)

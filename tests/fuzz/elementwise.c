@@ -179,7 +179,7 @@ void step_convert(Generator *g) {
     }
     Element element = choose_element(g, KINDS_ANY);
     Node x = pick(g, KINDS_ANY, 0, element_is(element, KINDS_BITS) ? NEED_EXACT : NEED_NOTHING);
-    x = convert(g, x, element);
+    x = converted(g, x, element);
     offer(g, x.value, x.facts);
 }
 

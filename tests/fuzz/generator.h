@@ -60,7 +60,7 @@ Node pick(Generator *g, ElementKind kinds, int lowest_rank, Need need);
 // A value of a given type, made from an earlier one where it can be.
 Node operand(Generator *g, Type type, Need need);
 Node satisfy(Generator *g, Node node, Need need);
-Node convert(Generator *g, Node node, Element element);
+Node converted(Generator *g, Node node, Element element);
 // Offers a value to later steps and as a result, unless its error is too large to be of use.
 void offer(Generator *g, const Value *value, Facts facts);
 

@@ -106,7 +106,7 @@ static SampleKind choose_sample(Generator *g, Need need) {
 
 // Meeting needs
 
-Node convert(Generator *g, Node node, Element element) {
+Node converted(Generator *g, Node node, Element element) {
     Element from = node.value->type.element;
     if (from == element)
         return node;
@@ -119,10 +119,10 @@ Node convert(Generator *g, Node node, Element element) {
 
 static Node make_small(Generator *g, Node node) {
     Type type = node.value->type;
-    node = convert(g, node, ELEMENT_I32);
+    node = converted(g, node, ELEMENT_I32);
     const Value *modulus = build_splat(g->b, node.value->type, SMALL_SAMPLE + 1);
     node = (Node){build_binary(g->b, OP_REMAINDER, node.value, modulus), {SMALL_SAMPLE}};
-    return convert(g, node, type.element);
+    return converted(g, node, type.element);
 }
 
 Node satisfy(Generator *g, Node node, Need need) {
@@ -218,7 +218,7 @@ Node operand(Generator *g, Type type, Need need) {
         Dims dimensions;
         if (can_meet(node, converts ? NEED_EXACT : need) &&
             find_broadcast(node.value->type, type, &dimensions) && one_in(g, converts ? 5 : 3))
-            return satisfy(g, broadcast(g, convert(g, node, type.element), type, &dimensions),
+            return satisfy(g, broadcast(g, converted(g, node, type.element), type, &dimensions),
                            need);
     }
     return satisfy(g, new_operand(g, type, need), need);
