@@ -3,7 +3,7 @@
 #include "tests/unit/passes/expansion.h"
 
 #define EXACT .sample = SAMPLE_SMALL, .tolerance = {.zeros_equal = true}
-#define EDGES .sample = SAMPLE_ORDINARY | SAMPLE_SPECIAL
+#define EDGES .sample = (SAMPLE_ORDINARY | SAMPLE_SPECIAL)
 
 static Error *try_expand(const Function *function) {
     const Function *after;
