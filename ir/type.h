@@ -24,6 +24,10 @@ typedef struct Type {
     int member_count;
     const int64_t *dims;
     const struct Type *members;
+    // NULL, or for each dimension 0 or a number that it shares with equal ones. A plan of a dynamic
+    // program gives these to the dimensions that differ in other plans. They are no part of
+    // equality.
+    const int *symbols;
 } Type;
 
 // Copies `dims` into the arena.

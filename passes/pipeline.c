@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/graph/verify.h"
+#include "passes/cluster/shape.h"
 #include "passes/passes.h"
 #include "support/map.h"
 
@@ -182,5 +183,8 @@ Error *specialize_function(Arena *arena, const Function *prepared, const Type *p
     TRY(verify_after("refine-shapes", NULL, *specialized));
     if (is_dynamic(prepared))
         TRY(run(arena, NULL, SHARED, specialized));
-    return run(arena, NULL, SPECIALIZE, specialized);
+    TRY(run(arena, NULL, SPECIALIZE, specialized));
+    if (has_unknown_shapes(prepared))
+        mark_varying(arena, prepared, *specialized);
+    return NULL;
 }

@@ -15,7 +15,6 @@ typedef struct {
     Placement placement;
     uint64_t seed; // for PLACEMENT_RANDOM
     Tiers tiers;
-    bool run_time_extents; // for a program whose shapes vary; see lower_cluster
 } PlanOptions;
 
 typedef struct Plan Plan;

@@ -182,8 +182,7 @@ static Error *lower_for(Sequencer *s, const Cluster *cluster, const Device *devi
     const Routine *routine =
         cluster_library_call(s->arena, cluster, &call) ? find_routine(device, call.routine) : NULL;
     if (!routine)
-        return lower_cluster(s->arena, cluster, &device->info.target,
-                             s->plan->options.run_time_extents, lowered);
+        return lower_cluster(s->arena, cluster, &device->info.target, lowered);
     *lowered = (Lowered){0};
     int64_t scratch = routine->scratch_bytes(&device->info, call.arguments.items);
     if (scratch)

@@ -12,6 +12,7 @@ typedef struct {
     const Op *op; // NULL for a region's parameter
     int index;    // among the op's results, or the region's parameters
     int id;       // unique in the function and below its value_count, for side tables
+    bool varies;  // a constant that a plan of a dynamic program computed from the input shapes
 } Value;
 
 typedef LIST(const Op *) OpList;

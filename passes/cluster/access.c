@@ -12,38 +12,29 @@ static const Loop *new_loop(Arena *arena, int dimension, double trips) {
     return ARENA_COPY(arena, Loop, &loop, 1);
 }
 
-Access access_identity(Arena *arena, Ints shape) {
-    Access access = blank(arena, shape.count, (Access){.share = 1});
+Access access_identity(Arena *arena, Type shape) {
+    Access access = blank(arena, shape.rank, (Access){.share = 1});
     access.whole = true;
     double trips = 1;
-    for (int d = 0; d < shape.count; d++) {
-        trips *= (double)shape.items[d];
-        if (shape.items[d] > 1)
+    for (int d = 0; d < shape.rank; d++) {
+        trips *= (double)typical_size(shape, d);
+        if (shape.dims[d] > 1)
             access.at[d] = (Coordinate){(uint64_t)d + 1, new_loop(arena, d, trips), 1u << d, true};
     }
     return access;
 }
 
-// Pairs up the dimensions longer than 1, if the two shapes differ in no others.
-static bool match_long_dimensions(Ints from, const Coordinate *at, Type to, Access *access) {
-    int next = 0;
-    for (int d = 0; d <= to.rank; d++) {
-        if (d < to.rank && to.dims[d] == 1)
-            continue;
-        while (next < from.count && from.items[next] == 1)
-            next++;
-        if (d == to.rank || next == from.count || from.items[next] != to.dims[d])
-            return d == to.rank && next == from.count;
-        access->at[d] = at[next++];
-    }
-    UNREACHABLE();
-}
-
-bool access_leading(Arena *arena, Access identity, Ints shape, int rank, Type type,
+bool access_leading(Arena *arena, Access identity, Type shape, int rank, Type type,
                     Access *access) {
     *access = blank(arena, type.rank, identity);
-    access->whole = rank == shape.count;
-    return match_long_dimensions((Ints){shape.items, rank}, identity.at, type, access);
+    access->whole = rank == shape.rank;
+    shape.rank = rank;
+    bool matches = type_count(shape) == type_count(type);
+    for (Runs runs = {{shape, type}}; matches && next_runs(&runs);) {
+        matches = runs.dims[0].count == 1 && runs.dims[1].count == 1;
+        access->at[runs.dims[1].items[0]] = identity.at[runs.dims[0].items[0]];
+    }
+    return matches;
 }
 
 static const Loop *inner_of(const Loop *a, const Loop *b) {
@@ -70,7 +61,7 @@ Access access_anywhere(Arena *arena, const Value *value, double times) {
     for (int d = 0; d < access.rank; d++) {
         if (value->type.dims[d] == 1)
             continue;
-        trips *= (double)value->type.dims[d];
+        trips *= (double)typical_size(value->type, d);
         const Loop *loop = new_loop(arena, INNER_LOOP, trips);
         access.at[d] = derive((Coordinate){.loop = loop}, (Coordinate){0}, loop, d);
     }
@@ -80,7 +71,7 @@ Access access_anywhere(Arena *arena, const Value *value, double times) {
 // The counter of the loop over a fold's terms.
 static Coordinate term_of(Arena *arena, const Op *op, Access result) {
     const Loop *outer = access_loop(result);
-    double trips = (outer ? outer->trips : 1) * (double)fold_term_count(op);
+    double trips = (outer ? outer->trips : 1) * (double)fold_volume(op).typical;
     Coordinate term = derive_from_all(result, op);
     return (Coordinate){term.name, new_loop(arena, INNER_LOOP, trips), 0, false};
 }
@@ -126,8 +117,23 @@ static void through_shifts(const Op *op, int operand, Access result, Access *acc
         access->at[d] = moves ? derive(result.at[d], result.at[d], op, operand) : result.at[d];
     }
     if (op->opcode == OP_CONCATENATE) {
+        int d = (int)op_int(op, ATTR_DIMENSION);
         access->guarded = true;
-        access->share *= (double)type_count(to) / (double)type_count(from);
+        access->share *= dimension_symbol(from, d) ? 1.0 / op->operand_count
+                                                   : (double)to.dims[d] / (double)from.dims[d];
+    }
+}
+
+static void through_reshape(const Op *op, Access result, Access *access) {
+    access->whole = result.whole;
+    for (Runs runs = {{op->results[0].type, op->operands[0]->type}}; next_runs(&runs);) {
+        const Dims *from = &runs.dims[0], *to = &runs.dims[1];
+        Coordinate position = result.at[from->items[0]];
+        for (int i = 1; i < from->count; i++)
+            position = derive(position, result.at[from->items[i]], op, 0);
+        for (int i = 0; i < to->count; i++)
+            access->at[to->items[i]] =
+                to->count == 1 ? position : derive(position, position, op, i);
     }
 }
 
@@ -147,12 +153,7 @@ static void fill_coordinates(Arena *arena, const Op *op, int operand, Access res
         for (int d = 0; d < access->rank; d++)
             access->at[op_ints(op, ATTR_PERMUTATION).items[d]] = result.at[d];
         break;
-    case OP_RESHAPE:
-        access->whole = result.whole;
-        if (!match_long_dimensions(type_dims(op->results[0].type), result.at, op->operands[0]->type,
-                                   access))
-            scramble(derive_from_all(result, op), op, access);
-        break;
+    case OP_RESHAPE: through_reshape(op, result, access); break;
     case OP_GATHER:
         if (operand == 1)
             through_gather_indices(op, result, access);

@@ -10,7 +10,7 @@ enum { INNER_LOOP = -1 };
 
 typedef struct {
     int dimension; // of the cluster's shape, or INNER_LOOP
-    double trips;  // of its body, over the whole kernel
+    double trips;  // of its body, over the whole kernel, at typical sizes
 } Loop;
 
 // All zero for the constant 0.
@@ -30,10 +30,10 @@ typedef struct {
 } Access;
 
 // The access that a cluster of this shape makes to its outputs.
-Access access_identity(Arena *arena, Ints shape);
+Access access_identity(Arena *arena, Type shape);
 // The same for a value that has only the first `rank` dimensions, and perhaps some of extent 1.
 // False if the type is not such.
-bool access_leading(Arena *arena, Access identity, Ints shape, int rank, Type type, Access *access);
+bool access_leading(Arena *arena, Access identity, Type shape, int rank, Type type, Access *access);
 // An access in no known order, that touches each element `times` times.
 Access access_anywhere(Arena *arena, const Value *value, double times);
 // The access that computing `op` at `result` makes to an operand.

@@ -36,7 +36,7 @@ struct Cluster {
     ValueList destinations;
 
     // How a map or an update runs through its shape.
-    Ints shape;
+    Type shape;
     uint32_t joined; // bit d: dimension d can be one loop with the dimension before it
     // With rows, the first `row_rank` dimensions pick a row, and a team of lanes or work-items
     // shares the folds and the elements of each. An output then has the shape of the whole or of
@@ -44,7 +44,7 @@ struct Cluster {
     int row_rank;
     bool has_lane_folds; // each lane or work-item runs a fold of its own
     bool transposes;     // a large input runs across the last dimension
-    double work;         // roughly, in scalar instructions
+    double work;         // roughly, in scalar instructions, at typical sizes
 
     ClusterList *regions; // for control flow, the clusters of each region
 };

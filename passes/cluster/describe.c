@@ -3,7 +3,7 @@
 #include "passes/cluster/reduction.h"
 
 // An input that runs across the last dimension is worth tiling for once it outgrows a small cache.
-enum { LARGE_INPUT_BYTES = 32 << 10 };
+enum { LARGE_INPUT = 8192 /* elements */ };
 
 typedef struct {
     Arena *arena;
@@ -22,15 +22,15 @@ static void add_input(Describer *d, Cluster *cluster, const Value *value) {
 }
 
 // The previous dimension longer than 1, or -1.
-static int previous_long(Ints shape, int d) {
+static int previous_long(Type shape, int d) {
     do
         d--;
-    while (d >= 0 && shape.items[d] == 1);
+    while (d >= 0 && shape.dims[d] == 1);
     return d;
 }
 
 // The dimensions that this read keeps from being joined to the one before them.
-static uint32_t breaks_of(Ints shape, const Read *read) {
+static uint32_t breaks_of(Type shape, const Read *read) {
     uint32_t used = access_dimensions(read->access), follows = 0;
     Coordinate last = {0};
     for (int d = 0; d < read->access.rank; d++) {
@@ -43,7 +43,7 @@ static uint32_t breaks_of(Ints shape, const Read *read) {
         last = at;
     }
     uint32_t breaks = 0;
-    for (int d = 0; d < shape.count; d++) {
+    for (int d = 0; d < shape.rank; d++) {
         int before = previous_long(shape, d);
         if (before >= 0 && used & (1u << d | 1u << before))
             breaks |= 1u << d;
@@ -51,16 +51,16 @@ static uint32_t breaks_of(Ints shape, const Read *read) {
     return read->access.whole ? 0 : breaks & ~follows;
 }
 
-static bool runs_across(Ints shape, const Read *read) {
-    int minor = minor_dimension(read->value->type), last = previous_long(shape, shape.count);
-    if (minor < 0 || last < 0 || type_bytes(read->value->type) < LARGE_INPUT_BYTES)
+static bool runs_across(Type shape, const Read *read) {
+    int minor = minor_dimension(read->value->type), last = previous_long(shape, shape.rank);
+    if (minor < 0 || last < 0 || typical_count(read->value->type) < LARGE_INPUT)
         return false;
     Coordinate at = read->access.at[minor];
     return at.plain && at.loop->dimension != last && access_dimensions(read->access) >> last & 1;
 }
 
 static void describe_loops(const Draft *draft, Cluster *cluster) {
-    Ints shape = cluster->shape;
+    Type shape = cluster->shape;
     uint32_t breaks = 0;
     for (int i = 0; i < draft->reads.count; i++) {
         const Read *read = draft->reads.items[i];
@@ -70,10 +70,10 @@ static void describe_loops(const Draft *draft, Cluster *cluster) {
         cluster->transposes |= runs_across(shape, read);
         cluster->work += access_count(read->access);
     }
-    for (int d = 1; d < shape.count; d++) {
+    for (int d = 1; d < shape.rank; d++) {
         int before = previous_long(shape, d);
         bool apart = breaks >> d & 1 || (before >= 0 && draft->separate & (1u << d | 1u << before));
-        if (d != cluster->row_rank && (shape.items[d] == 1 || !apart))
+        if (d != cluster->row_rank && (shape.dims[d] == 1 || !apart))
             cluster->joined |= 1u << d;
     }
 }

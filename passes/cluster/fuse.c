@@ -144,11 +144,11 @@ static bool is_anchor(const Op *op) {
 // or NO_ROWS if each lane would run it for itself.
 static int rows_for_fold(const Draft *draft, const Op *op, Access access) {
     const Loop *loop = access_loop(access);
-    Ints shape = draft->cluster.shape;
+    Type shape = draft->cluster.shape;
     int rank = loop ? loop->dimension + 1 : 0;
-    while (rank < shape.count && shape.items[rank] == 1)
+    while (rank < shape.rank && shape.dims[rank] == 1)
         rank++;
-    return rank < shape.count || fold_runs_along_rows(op) ? rank : NO_ROWS;
+    return rank < shape.rank || fold_runs_along_rows(op) ? rank : NO_ROWS;
 }
 
 static bool fold_fits(const Draft *draft, const Op *op, Access access) {
@@ -161,11 +161,10 @@ static bool fold_fits(const Draft *draft, const Op *op, Access access) {
     int rank = rows_for_fold(draft, op, access);
     if (rank == NO_ROWS)
         return cluster->row_rank == NO_ROWS;
-    Dims leading = dims_range(0, rank), trailing = dims_range(rank, cluster->shape.count);
-    int64_t rows = extent_product(cluster->shape, dims_view(&leading));
-    int64_t length = extent_product(cluster->shape, dims_view(&trailing));
-    bool shares_well =
-        fold_runs_along_rows(op) || (op->opcode == OP_REDUCE && rows * length <= LONG_ROW);
+    int64_t rows = volume_between(cluster->shape, 0, rank).typical;
+    int64_t length = volume_between(cluster->shape, rank, cluster->shape.rank).typical;
+    bool shares_well = fold_runs_along_rows(op) ||
+                       (op->opcode == OP_REDUCE && typical_count(cluster->shape) <= LONG_ROW);
     return shares_well && (rows >= FEW_ROWS || length <= LONG_ROW) && !cluster->has_lane_folds &&
            (cluster->row_rank == NO_ROWS || cluster->row_rank == rank);
 }
@@ -173,7 +172,7 @@ static bool fold_fits(const Draft *draft, const Op *op, Access access) {
 static bool anchor_fits(const Draft *draft, const Op *op, Access access) {
     const Cluster *cluster = &draft->cluster;
     return cluster->kind == CLUSTER_MAP && cluster->row_rank == NO_ROWS &&
-           !cluster->has_lane_folds && ints_equal(cluster->shape, type_dims(op->results[0].type)) &&
+           !cluster->has_lane_folds && type_same_shape(cluster->shape, op->results[0].type) &&
            access_equal(access, draft->identity);
 }
 
@@ -183,8 +182,9 @@ static void add_anchor(Fuser *f, Draft *draft, const Op *op) {
     for (int i = 0; i < op->operand_count; i++) {
         double packings = 1;
         if (draft->cluster.kind == CLUSTER_CONTRACTION) {
-            double uses = (double)type_count(op->results[0].type) * (double)fold_term_count(op);
-            packings += uses / (double)type_count(op->operands[i]->type) / TILE_SIDE;
+            double uses =
+                (double)typical_count(op->results[0].type) * (double)fold_volume(op).typical;
+            packings += uses / (double)typical_count(op->operands[i]->type) / TILE_SIDE;
         }
         read_anywhere(f, draft, op->operands[i], packings);
     }
@@ -196,7 +196,7 @@ static void compute(Fuser *f, Draft *draft, const Op *op, Access access) {
     add_op(f, draft, op);
     draft->size += own_cost(op);
     cluster->work += access_count(access) * own_cost(op) *
-                     (op_is_fold(op) ? (double)fold_term_count(op) / LOAD_COST : 1);
+                     (op_is_fold(op) ? (double)fold_volume(op).typical / LOAD_COST : 1);
     if (is_anchor(op)) {
         add_anchor(f, draft, op);
         return;
@@ -253,7 +253,7 @@ static bool recomputing_pays(const Fuser *f, const Op *op, ReadList reads) {
         return true;
     if (reads.count > MAX_COPIES * op->result_count)
         return false;
-    double elements = (double)type_count(op->results[0].type), extra = -elements;
+    double elements = (double)typical_count(op->results[0].type), extra = -elements;
     int copies = 0;
     bool one_user = true;
     for (int i = 0; i < reads.count; i++) {
@@ -302,13 +302,22 @@ static void add_outputs(Fuser *f, Draft *draft, const Op *op) {
             LIST_PUSH(f->arena, &draft->cluster.outputs, &op->results[i]);
 }
 
+// Shapes that are equal only in this plan do not share a kernel, or it would be one more to
+// compile.
+static bool varies_alike(Type a, Type b) {
+    for (int d = 0; d < a.rank; d++)
+        if (dimension_symbol(a, d) != dimension_symbol(b, d))
+            return false;
+    return true;
+}
+
 // Whether the cluster has a place in its loops to write a value of this type, and which.
 static bool output_access(Fuser *f, const Draft *host, Type type, Access *access) {
     const Cluster *cluster = &host->cluster;
     if (cluster->kind > CLUSTER_SCAN || cluster->outputs.count >= MAX_OUTPUTS)
         return false;
     *access = host->identity;
-    return ints_equal(cluster->shape, type_dims(type)) ||
+    return (type_same_shape(cluster->shape, type) && varies_alike(cluster->shape, type)) ||
            (cluster->row_rank != NO_ROWS && access_leading(f->arena, host->identity, cluster->shape,
                                                            cluster->row_rank, type, access));
 }
@@ -345,10 +354,10 @@ static Draft *first_user(ReadList reads) {
 static Draft *new_draft(Fuser *f, Level *level, ClusterKind kind, const Op *op, Type shape) {
     Draft *draft = ARENA_NEW(f->arena, Draft);
     *draft = (Draft){
-        .cluster = {.kind = kind, .anchor = op, .shape = type_dims(shape), .row_rank = NO_ROWS},
+        .cluster = {.kind = kind, .anchor = op, .shape = shape, .row_rank = NO_ROWS},
         .region = level->region,
         .age = f->drafts_made++,
-        .identity = access_identity(f->arena, type_dims(shape)),
+        .identity = access_identity(f->arena, shape),
     };
     LIST_PUSH(f->arena, &level->drafts, draft);
     add_op(f, draft, op);
@@ -363,7 +372,7 @@ static void start_in_place(Fuser *f, Level *level, const Op *op) {
     Draft *draft =
         new_draft(f, level, scatters ? CLUSTER_SCATTER : CLUSTER_UPDATE, op, update->type);
     draft->cluster.outputs.count = 0;
-    draft->cluster.work = (double)type_count(update->type) * LOAD_COST;
+    draft->cluster.work = (double)typical_count(update->type) * LOAD_COST;
     draft->separate = UINT32_MAX;
     for (int i = op->result_count; i-- > 0;) {
         LIST_PUSH(f->arena, &draft->cluster.outputs, &op->results[i]);

@@ -48,61 +48,46 @@ Element accumulator_element(Element element) {
     return element_is_narrow_float(element) ? ELEMENT_F32 : element;
 }
 
-int64_t extent_product(Ints shape, Ints chosen) {
-    int64_t product = 1;
-    for (int i = 0; i < chosen.count; i++)
-        product *= shape.items[chosen.items[i]];
-    return product;
-}
-
-int minor_dimension(Type type) {
-    int d = type.rank - 1;
-    while (d >= 0 && type.dims[d] == 1)
-        d--;
-    return d;
-}
-
 bool op_is_fold(const Op *op) {
     return op->opcode == OP_REDUCE || op->opcode == OP_REDUCE_WINDOW ||
            op_info(op)->class == CLASS_CONTRACTION;
 }
 
-Dims fold_terms(const Op *op) {
-    Dims terms = {0};
-    Type type = op->operands[0]->type;
-    if (op->opcode == OP_REDUCE_WINDOW)
-        return dims_copy(op_ints(op, ATTR_WINDOW_DIMENSIONS));
-    if (op->opcode == OP_REDUCE) {
-        for (int d = 0; d < type.rank; d++)
+static void push_dimension(Shape *terms, const Value *value, int64_t d) {
+    shape_push(terms, value->type.dims[d], dimension_symbol(value->type, d));
+}
+
+Shape fold_terms(const Op *op) {
+    Shape terms = {0};
+    if (op->opcode == OP_REDUCE_WINDOW) {
+        terms.dims = dims_copy(op_ints(op, ATTR_WINDOW_DIMENSIONS));
+    } else if (op->opcode == OP_REDUCE) {
+        for (int d = 0; d < op->operands[0]->type.rank; d++)
             if (ints_contain(op_ints(op, ATTR_DIMENSIONS), d))
-                dims_push(&terms, type.dims[d]);
+                push_dimension(&terms, op->operands[0], d);
     } else if (op->opcode == OP_DOT_GENERAL) {
         Ints contracted = op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS);
         for (int i = 0; i < contracted.count; i++)
-            dims_push(&terms, type.dims[contracted.items[i]]);
+            push_dimension(&terms, op->operands[0], contracted.items[i]);
     } else {
         Ints layout = op_ints(op, ATTR_KERNEL_LAYOUT);
         for (int i = 2; i <= layout.count; i++)
-            dims_push(&terms, op->operands[1]->type.dims[layout.items[i < layout.count ? i : 1]]);
+            push_dimension(&terms, op->operands[1], layout.items[i < layout.count ? i : 1]);
     }
     return terms;
 }
 
-int64_t fold_term_count(const Op *op) {
-    Dims terms = fold_terms(op);
-    int64_t count = 1;
-    for (int i = 0; i < terms.count; i++)
-        if (!checked_multiply(count, terms.items[i], &count))
-            return INT64_MAX; // a window of mostly padding
-    return count;
+Volume fold_volume(const Op *op) {
+    Shape terms = fold_terms(op);
+    return volume_between(shape_view(&terms), 0, terms.dims.count);
 }
 
 // How many terms are adjacent in an operand that is reduced along these dimensions.
 static int64_t run_length(Type type, Ints reduced) {
-    int64_t run = 1;
-    for (int d = type.rank - 1; d >= 0 && (type.dims[d] == 1 || ints_contain(reduced, d)); d--)
-        run *= type.dims[d];
-    return run;
+    int first = type.rank;
+    while (first > 0 && (type.dims[first - 1] == 1 || ints_contain(reduced, first - 1)))
+        first--;
+    return volume_between(type, first, type.rank).typical;
 }
 
 bool fold_runs_along_rows(const Op *op) {
@@ -111,12 +96,12 @@ bool fold_runs_along_rows(const Op *op) {
     if (op->opcode == OP_REDUCE && region_is_monoid(op->regions[0], &opcode)) {
         run = run_length(op->operands[0]->type, op_ints(op, ATTR_DIMENSIONS));
     } else if (op->opcode == OP_DOT_GENERAL) {
-        bool right = type_count(op->operands[1]->type) > type_count(op->operands[0]->type);
+        bool right = typical_count(op->operands[1]->type) > typical_count(op->operands[0]->type);
         run = run_length(
             op->operands[right]->type,
             op_ints(op, right ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS));
     }
-    return run >= SHORTEST_RUN && fold_term_count(op) > SHORT_REDUCTION;
+    return run >= SHORTEST_RUN && fold_volume(op).typical > SHORT_REDUCTION;
 }
 
 ProductDims product_dims(const Op *op) {
@@ -136,9 +121,10 @@ bool contraction_is_tiled(const Op *op) {
         op_int(op, ATTR_FEATURE_GROUP_COUNT) > 1 || op_int(op, ATTR_BATCH_GROUP_COUNT) > 1)
         return false;
     ProductDims dims = product_dims(op);
-    int64_t rows = extent_product(type_dims(type), dims_view(&dims.free[0]));
-    int64_t columns = extent_product(type_dims(type), dims_view(&dims.free[1]));
-    int64_t terms = fold_term_count(op);
-    return min_i64(min_i64(rows, columns), terms) >= FEWEST_TILED && terms <= MOST_TILED_TERMS &&
-           rows * columns >= ceil_div(LEAST_TILED_WORK, terms);
+    int64_t rows = volume_of(type, dims_view(&dims.free[0])).typical;
+    int64_t columns = volume_of(type, dims_view(&dims.free[1])).typical;
+    Volume terms = fold_volume(op);
+    return min_i64(min_i64(rows, columns), terms.typical) >= FEWEST_TILED &&
+           terms.actual <= MOST_TILED_TERMS &&
+           (double)rows * (double)columns * (double)terms.typical >= LEAST_TILED_WORK;
 }

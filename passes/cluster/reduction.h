@@ -2,7 +2,7 @@
 #ifndef YOKE_PASSES_CLUSTER_REDUCTION_H
 #define YOKE_PASSES_CLUSTER_REDUCTION_H
 
-#include "ir/graph/graph.h"
+#include "passes/cluster/shape.h"
 
 // Up to this many terms are taken in index order, and rounded as their region says.
 enum { SHORT_REDUCTION = 32 };
@@ -18,8 +18,8 @@ Element accumulator_element(Element element);
 // dot_general or a convolution.
 bool op_is_fold(const Op *op);
 // The extents of that loop. A convolution's are its window's, and then the input features.
-Dims fold_terms(const Op *op);
-int64_t fold_term_count(const Op *op);
+Shape fold_terms(const Op *op);
+Volume fold_volume(const Op *op);
 // Whether the terms lie side by side in memory and may be regrouped, so that lanes or work-items do
 // best to share the terms of one element rather than to take an element each.
 bool fold_runs_along_rows(const Op *op);
@@ -33,10 +33,5 @@ typedef struct {
 ProductDims product_dims(const Op *op);
 // Whether the contraction reuses its operands enough to be worth packing them into tiles.
 bool contraction_is_tiled(const Op *op);
-
-// The product of the chosen dimensions of a shape.
-int64_t extent_product(Ints shape, Ints chosen);
-// The last dimension longer than 1, or -1.
-int minor_dimension(Type type);
 
 #endif

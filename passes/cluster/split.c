@@ -74,7 +74,7 @@ static bool split_reduce(Builder *b, const Op *op, const Value **results) {
         return false;
     Type type = op->operands[0]->type;
     bool along_rows = fold_runs_along_rows(op);
-    int64_t terms = fold_term_count(op), block = along_rows ? ROW_BLOCK : COLUMN_BLOCK;
+    int64_t terms = fold_volume(op).actual, block = along_rows ? ROW_BLOCK : COLUMN_BLOCK;
     if (type_count(type) < LEAST_SHARED_WORK || terms < 8 * block || type.rank == MAX_RANK ||
         type_count(op->results[0].type) >= (along_rows ? ENOUGH_ROWS : ENOUGH_COLUMNS))
         return false;

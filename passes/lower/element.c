@@ -16,6 +16,8 @@ Number scalar_element(Lowering *l, const Value *value) {
 
 static Number constant_element(Lowering *l, const Value *value, const Index *index) {
     const Literal *literal = value_literal(value);
+    if (value->varies)
+        return varying_number(l, value);
     if (value_is_splat(value))
         return number_constant(l->k, literal, 0);
     // Only in a scalar region: elsewhere such a constant is an input.
@@ -28,8 +30,7 @@ static Number constant_element(Lowering *l, const Value *value, const Index *ind
 
 static Number iota_element(Lowering *l, const Op *op, const Index *index) {
     int64_t d = op_int(op, ATTR_IOTA_DIMENSION);
-    bool is_short =
-        l->index == K_I32 || (!l->run_time_extents && op->results[0].type.dims[d] <= INT32_MAX);
+    bool is_short = extent_of(l, op->results[0].type, d)->facts.max <= INT32_MAX;
     Number at = {is_short ? ELEMENT_I32 : ELEMENT_I64,
                  {k_resize(l->k, index->at[d], is_short ? K_I32 : K_I64)}};
     return number_convert(l->k, at, op->results[0].type.element);
@@ -43,49 +44,42 @@ static Number elementwise_element(Lowering *l, const Op *op, const Index *index)
     return number_apply(l->k, op, operands);
 }
 
-// Splits both shapes into the shortest runs of dimensions with equal products, and converts each
-// run.
-static void reshape_index(Lowering *l, Ints from, const Index *index, Ints to, Index *source) {
-    for (int i = 0, j = 0; i < from.count && j < to.count;) {
-        Dims old = {0}, new = {0};
-        int64_t old_size = 1, new_size = 1;
-        while (i < from.count && (old_size == 1 || old_size != new_size)) {
-            bool grows_old = old_size <= new_size;
-            dims_push(grows_old ? &old : &new, grows_old ? i : j);
-            *(grows_old ? &old_size : &new_size) *= grows_old ? from.items[i++] : to.items[j++];
-        }
-        for (; new_size < old_size; new_size *= to.items[j++])
-            dims_push(&new, j);
-        const Inst *position = inst_unsplat(join_coordinates(l, index, from, dims_view(&old)));
-        split_position(l, position, to, dims_view(&new), source);
+static void reshape_index(Lowering *l, Type from, const Index *index, Type to, Index *source) {
+    for (Runs runs = {{from, to}}; next_runs(&runs);) {
+        const Inst *position =
+            inst_unsplat(join_coordinates(l, index, from, dims_view(&runs.dims[0])));
+        split_position(l, position, to, dims_view(&runs.dims[1]), source);
         // A coordinate that the lanes share is used without the mask, so it must be in range.
-        for (int n = 0; n < new.count && index->mask && position->lanes > 1; n++)
-            if (source->at[new.items[n]]->lanes == 1)
-                set_guarded(l, source, (int)new.items[n], source->at[new.items[n]],
-                            to.items[new.items[n]], &(const Inst *){NULL});
+        for (int i = 0; i < runs.dims[1].count && index->mask && position->lanes > 1; i++) {
+            int d = (int)runs.dims[1].items[i];
+            if (source->at[d]->lanes == 1)
+                set_guarded(l, source, d, source->at[d], extent_of(l, to, d),
+                            &(const Inst *){NULL});
+        }
     }
 }
 
 // The coordinate of the operand's dimension `d`, for ops that treat each dimension alone.
 static const Inst *moved_coordinate(Lowering *l, const Op *op, const Index *index, int d) {
     KernelBuilder *k = l->k;
-    int64_t extent = op->operands[0]->type.dims[d];
+    Type from = op->operands[0]->type;
     switch (op->opcode) {
     case OP_BROADCAST_IN_DIM: return index->at[op_ints(op, ATTR_BROADCAST_DIMENSIONS).items[d]];
     case OP_TRANSPOSE: return index->at[ints_find(op_ints(op, ATTR_PERMUTATION), d)];
     case OP_REVERSE:
         if (!ints_contain(op_ints(op, ATTR_DIMENSIONS), d))
             return index->at[d];
-        return k_sub(k, k_sub(k, size_value(l, extent), index_constant(l, 1)), index->at[d]);
+        return k_sub(k, k_sub(k, extent_of(l, from, d), index_constant(l, 1)), index->at[d]);
     case OP_SLICE: {
-        const Inst *stride = index_constant(l, min_i64(op_ints(op, ATTR_STRIDES).items[d], extent));
+        int64_t step = op->results[0].type.dims[d] > 1 ? op_ints(op, ATTR_STRIDES).items[d] : 1;
+        const Inst *stride = index_constant(l, step);
         return k_add(k, k_mul(k, index->at[d], stride),
-                     size_value(l, op_ints(op, ATTR_START_INDICES).items[d]));
+                     offset_along(l, op, d, op_ints(op, ATTR_START_INDICES).items[d]));
     }
     case OP_DYNAMIC_SLICE: {
         Number start = scalar_element(l, op->operands[1 + d]);
-        return k_add(k, index->at[d],
-                     clamp_start(l, start, extent - op->results[0].type.dims[d], NULL));
+        const Inst *last = k_sub(k, extent_of(l, from, d), extent_of(l, op->results[0].type, d));
+        return k_add(k, index->at[d], clamp_start(l, start, last, NULL));
     }
     default: UNREACHABLE();
     }
@@ -95,7 +89,7 @@ static Number moved_element(Lowering *l, const Op *op, const Index *index) {
     Type type = op->operands[0]->type;
     Index source = index_origin(l, type.rank, index->mask);
     if (op->opcode == OP_RESHAPE)
-        reshape_index(l, type_dims(op->results[0].type), index, type_dims(type), &source);
+        reshape_index(l, op->results[0].type, index, type, &source);
     else
         for (int d = 0; d < type.rank; d++)
             source.at[d] = moved_coordinate(l, op, index, d);
@@ -110,8 +104,8 @@ static Number pad_element(Lowering *l, const Op *op, const Index *index) {
         int64_t low = op_ints(op, ATTR_EDGE_PADDING_LOW).items[d];
         int64_t holes = type.dims[d] > 1 ? op_ints(op, ATTR_INTERIOR_PADDING).items[d] : 0;
         if (low || holes || op_ints(op, ATTR_EDGE_PADDING_HIGH).items[d])
-            set_dilated(l, &source, d, k_sub(l->k, index->at[d], size_value(l, low)), type.dims[d],
-                        holes + 1, &inside);
+            set_dilated(l, &source, d, k_sub(l->k, index->at[d], offset_along(l, op, d, low)),
+                        extent_of(l, type, d), holes + 1, &inside);
     }
     return number_select(l->k, inside, element_at(l, op->operands[0], &source),
                          scalar_element(l, op->operands[1]));
@@ -123,11 +117,12 @@ static Number concatenate_element(Lowering *l, const Op *op, const Index *index)
     Cell result = cell_new(l, number_of(k, op->results[0].type.element, 0), lanes_at(l, index));
     const Inst *at = index->at[d];
     for (int i = 0; i < op->operand_count; i++) {
-        int64_t extent = op->operands[i]->type.dims[d], possible = true;
+        const Inst *extent = extent_of(l, op->operands[i]->type, d);
+        int64_t possible;
         Index source = *index;
         const Inst *inside = NULL;
         set_guarded(l, &source, d, at, extent, &inside);
-        at = k_sub(k, at, size_value(l, extent));
+        at = k_sub(k, at, extent);
         if (inst_is_int(inside, &possible) && !possible)
             continue;
         k_if(k, k_any(k, inside));
@@ -164,9 +159,13 @@ static Number gather_element(Lowering *l, const Op *op, const Index *index) {
         source.at[batching.items[i]] = batch.at[d - (d > op_int(op, ATTR_INDEX_VECTOR_DIM))];
     }
     for (int i = 0; i < starts.count; i++) {
-        int64_t d = starts.items[i], size = max_i64(op_ints(op, ATTR_SLICE_SIZES).items[d], 1);
+        int64_t d = starts.items[i];
+        int w = ints_find(dims_view(&window), d);
+        const Inst *size =
+            w < 0 ? index_constant(l, 1) : extent_of(l, op->results[0].type, offsets.items[w]);
         Number start = start_index_at(l, op, op->operands[1], &batch, i);
-        source.at[d] = k_add(l->k, source.at[d], clamp_start(l, start, type.dims[d] - size, NULL));
+        source.at[d] = k_add(l->k, source.at[d],
+                             clamp_start(l, start, k_sub(l->k, extent_of(l, type, d), size), NULL));
     }
     return element_at(l, op->operands[0], &source);
 }

@@ -20,7 +20,7 @@ typedef struct {
     Lowering *l;
     const Op *op;
     const Index *result;
-    Dims extents;
+    Type extents;
     Index term;
     int last_loop;   // the first of the dimensions that the innermost loop covers
     int lanes, team; // with which the innermost loop shares its terms
@@ -83,9 +83,9 @@ static void take_range(Fold *f, int d, const Inst *begin, const Inst *end, int64
     while (f->blocked && span / block > LONGEST_RUN)
         block *= BLOCK;
     if (is_last && block == step) {
-        Dims dims = dims_range(d, f->extents.count);
+        Dims dims = dims_range(d, f->extents.rank);
         for (Strip s = {begin, end, f->lanes, f->team}; strip_next(l, &s);) {
-            split_position(l, s.at, dims_view(&f->extents), dims_view(&dims), &f->term);
+            split_position(l, s.at, f->extents, dims_view(&dims), &f->term);
             f->term.mask = s.mask;
             take_term(f, cells);
         }
@@ -106,11 +106,12 @@ static void take_range(Fold *f, int d, const Inst *begin, const Inst *end, int64
 }
 
 static void take_dimension(Fold *f, int d, const Cell *cells) {
-    while (d < f->last_loop && f->extents.items[d] == 1)
+    while (d < f->last_loop && f->extents.dims[d] == 1)
         d++;
-    Dims dims = dims_range(d, d == f->last_loop ? f->extents.count : d + 1);
-    int64_t extent = extent_product(dims_view(&f->extents), dims_view(&dims));
-    take_range(f, d, index_constant(f->l, 0), size_value(f->l, extent), extent, cells);
+    Size size = size_between(f->l, f->extents, d, d == f->last_loop ? f->extents.rank : d + 1);
+    // An extent that varies is blocked even when it is short, so that one kernel serves both.
+    int64_t least = size.varies ? 2 * LONGEST_RUN * f->lanes * f->team : 0;
+    take_range(f, d, index_constant(f->l, 0), size.value, max_i64(size.actual, least), cells);
 }
 
 static Number merge_lanes(const Fold *f, Number x) {
@@ -146,14 +147,13 @@ static Number merge_team(const Fold *f, Number x) {
 
 static void choose_sharing(Fold *f) {
     Lowering *l = f->l;
-    f->last_loop = (int)max_i64(
-        minor_dimension((Type){.rank = f->extents.count, .dims = f->extents.items}), 0);
+    f->last_loop = (int)max_i64(minor_dimension(f->extents), 0);
     if (f->cell_lanes > 1 || l->frame->outer || !fold_runs_along_rows(f->op))
         return;
-    int64_t run = f->extents.items[f->last_loop];
+    int64_t run = typical_size(f->extents, f->last_loop);
     if (run < LONG_DIMENSION) {
         f->last_loop = 0;
-        run = fold_term_count(f->op);
+        run = typical_count(f->extents);
     }
     // Only outside all loops and conditions is the whole team sure to be present.
     f->team = l->k->block == l->k->kernel->body ? l->team : 1;
@@ -190,19 +190,20 @@ static Number *run_fold(Fold *f) {
 }
 
 Number *fold_elements(Lowering *l, const Op *op, const Index *index) {
+    Shape terms = fold_terms(op);
     Fold f = {
         .l = l,
         .op = op,
         .result = index,
-        .extents = fold_terms(op),
+        .extents = shape_view(&terms),
         .lanes = 1,
         .team = 1,
         .cell_lanes = lanes_at(l, index),
         .opcode = OP_ADD,
         .element = accumulator_element(op->results[0].type.element),
     };
-    f.term = index_origin(l, f.extents.count, NULL);
-    f.regroups = fold_term_count(op) > SHORT_REDUCTION &&
+    f.term = index_origin(l, f.extents.rank, NULL);
+    f.regroups = typical_count(f.extents) > SHORT_REDUCTION &&
                  (contracts(&f) || region_is_monoid(op->regions[0], &f.opcode));
     f.blocked = f.regroups && f.opcode == OP_ADD && element_is(f.element, KINDS_INEXACT);
 

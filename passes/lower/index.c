@@ -21,18 +21,18 @@ typedef struct {
     const Inst *quotient, *remainder, *extent;
 } Split;
 
-void split_position(Lowering *l, const Inst *position, Ints shape, Ints chosen, Index *index) {
+void split_position(Lowering *l, const Inst *position, Type shape, Ints chosen, Index *index) {
     int first = 0;
-    while (first < chosen.count && shape.items[chosen.items[first]] == 1)
+    while (first < chosen.count && shape.dims[chosen.items[first]] == 1)
         first++;
     position = inst_unsplat(position);
     for (int i = chosen.count; i-- > 0;) {
         int64_t d = chosen.items[i];
-        if (shape.items[d] == 1 || i == first) {
-            index->at[d] = shape.items[d] == 1 ? index_constant(l, 0) : position;
+        if (shape.dims[d] == 1 || i == first) {
+            index->at[d] = shape.dims[d] == 1 ? index_constant(l, 0) : position;
             continue;
         }
-        const Inst *extent = size_value(l, shape.items[d]);
+        const Inst *extent = extent_of(l, shape, d);
         Split split = {inst_unsplat(k_div(l->k, position, extent)),
                        inst_unsplat(k_rem(l->k, position, extent)), extent};
         map_store(l->arena, &l->splits, &split, sizeof split, (void *)position);
@@ -41,16 +41,16 @@ void split_position(Lowering *l, const Inst *position, Ints shape, Ints chosen, 
     }
 }
 
-const Inst *join_coordinates(Lowering *l, const Index *index, Ints shape, Ints chosen) {
+const Inst *join_coordinates(Lowering *l, const Index *index, Type shape, Ints chosen) {
     KernelBuilder *k = l->k;
     // The position so far is `settled + last`, where `last` is the latest run of rejoined
     // coordinates.
     const Inst *settled = index_constant(l, 0), *last = settled;
     for (int i = 0; i < chosen.count; i++) {
         int64_t d = chosen.items[i];
-        if (shape.items[d] == 1)
+        if (shape.dims[d] == 1)
             continue;
-        Split split = {last, inst_unsplat(index->at[d]), size_value(l, shape.items[d])};
+        Split split = {last, inst_unsplat(index->at[d]), extent_of(l, shape, d)};
         const Inst *whole = map_find(&l->splits, &split, sizeof split);
         bool rejoins = whole && k_sees(k, whole->block);
         settled = k_mul(k, rejoins ? settled : k_add(k, settled, last), split.extent);
@@ -61,15 +61,14 @@ const Inst *join_coordinates(Lowering *l, const Index *index, Ints shape, Ints c
 
 const Inst *index_offset(Lowering *l, const Index *index, Type type) {
     Dims all = dims_range(0, type.rank);
-    return join_coordinates(l, index, type_dims(type), dims_view(&all));
+    return join_coordinates(l, index, type, dims_view(&all));
 }
 
-void set_guarded(Lowering *l, Index *index, int d, const Inst *at, int64_t extent,
+void set_guarded(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
                  const Inst **inside) {
     KernelBuilder *k = l->k;
     at = inst_unsplat(at);
-    const Inst *zero = index_constant(l, 0),
-               *last = k_sub(k, size_value(l, extent), index_constant(l, 1));
+    const Inst *zero = index_constant(l, 0), *last = k_sub(k, extent, index_constant(l, 1));
     const Inst *within = k_and(k, k_le(k, zero, at), k_le(k, at, last));
     *inside = k_and(k, *inside, within);
     // A vector is masked, not clamped, so that it still loads as one.
@@ -78,8 +77,8 @@ void set_guarded(Lowering *l, Index *index, int d, const Inst *at, int64_t exten
     index->at[d] = at->lanes > 1 ? at : k_min(k, k_max(k, at, zero), last);
 }
 
-void set_dilated(Lowering *l, Index *index, int d, const Inst *at, int64_t extent, int64_t dilation,
-                 const Inst **inside) {
+void set_dilated(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
+                 int64_t dilation, const Inst **inside) {
     if (dilation > 1) {
         const Inst *step = index_constant(l, dilation);
         *inside = k_and(l->k, *inside, k_eq(l->k, k_rem(l->k, at, step), index_constant(l, 0)));
@@ -88,13 +87,15 @@ void set_dilated(Lowering *l, Index *index, int d, const Inst *at, int64_t exten
     set_guarded(l, index, d, at, extent, inside);
 }
 
-const Inst *clamp_start(Lowering *l, Number start, int64_t last, const Inst **inside) {
+const Inst *clamp_start(Lowering *l, Number start, const Inst *last, const Inst **inside) {
     KernelBuilder *k = l->k;
     bool is_signed = element_is(start.element, KIND_SIGNED);
-    bool fits_i32 = l->index == K_I32 || (!l->run_time_extents && last <= INT32_MAX);
+    last =
+        k_max(k, last, index_constant(l, 0)); // it never is negative, but the builder may not know
+    bool fits_i32 = last->facts.max <= INT32_MAX;
     Scalar wide = fits_i32 && start.parts[0]->scalar != K_I64 ? K_I32 : K_I64;
     const Inst *at = k_convert(k, is_signed ? K_SEXT : K_ZEXT, start.parts[0], wide);
-    const Inst *limit = k_resize(k, size_value(l, last), wide);
+    const Inst *limit = k_resize(k, last, wide);
     if (inside)
         *inside = k_and(k, *inside, k_binary(k, K_ULE, at, limit));
     at = is_signed ? k_min(k, k_max(k, at, k_int(k, wide, 0)), limit)

@@ -4,54 +4,11 @@
 #include "ir/library.h"
 #include "passes/lower/lowering.h"
 
-// Below this, sums of a few coordinates fit in 32 bits, and so do a complex element's offsets.
-enum { SMALL_SIZE = 1 << 29 };
-
 void refuse(Lowering *l, const Op *op, const char *why) {
     if (!l->error)
         l->error =
             error_at(error_new(ERROR_UNSUPPORTED, "%s is not supported %s", op_info(op)->name, why),
                      op->location);
-}
-
-static int64_t size_limit(const Lowering *l) {
-    return l->index == K_I32 ? SMALL_SIZE : INT64_MAX / 4;
-}
-
-const Inst *add_argument(Lowering *l, int64_t value) {
-    LIST_PUSH(l->arena, &l->call.arguments, value);
-    int64_t limit = size_limit(l);
-    return k_resize(l->k, k_argument(l->k, value < 0 ? -limit : 0, value < 0 ? -1 : limit),
-                    l->index);
-}
-
-static bool is_fixed(const Cluster *cluster, int64_t size) {
-    for (int i = 0; i < cluster->inputs.count; i++)
-        if (cluster->constraints[i] >= NEEDS_SHAPE &&
-            ints_contain(type_dims(cluster->inputs.items[i]->type), size))
-            return true;
-    return size == 0 || size == 1;
-}
-
-const Inst *size_value(Lowering *l, int64_t size) {
-    if (!l->run_time_extents || is_fixed(l->cluster, size))
-        return index_constant(l, size);
-    const Inst *argument = map_find(&l->sizes, &size, sizeof size);
-    if (!argument) {
-        // An argument can be used anywhere, and so must its conversion to a coordinate.
-        Block *here = l->k->block;
-        l->k->block = (Block *)l->k->kernel->body;
-        argument = add_argument(l, size);
-        l->k->block = here;
-        map_store(l->arena, &l->sizes, &size, sizeof size, (void *)argument);
-    }
-    return argument;
-}
-
-const Inst *begin_groups(Lowering *l, int64_t groups, int group_size) {
-    l->call.groups = groups;
-    l->k->kernel->group_size = group_size;
-    return k_resize(l->k, k_group_id(l->k, l->run_time_extents ? size_limit(l) : groups), l->index);
 }
 
 static int position_in(ValueList values, const Value *value) {
@@ -148,8 +105,7 @@ static void lower_skeleton(Lowering *l) {
     }
 }
 
-Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
-                     bool run_time_extents, Lowered *lowered) {
+Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target, Lowered *lowered) {
     *lowered = (Lowered){0};
     KernelBuilder k;
     kernel_begin(&k, arena, cluster->label, 1);
@@ -158,7 +114,7 @@ Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
         .arena = arena,
         .cluster = cluster,
         .target = target,
-        .run_time_extents = run_time_extents,
+
         .index = index_type(cluster, target),
         .team = 1,
         .frame = &(Frame){.lanes = 1},
@@ -169,6 +125,7 @@ Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
     kernel_finish(&k);
     if (!lowered->calls.count)
         LIST_PUSH(arena, &lowered->calls, l.call);
+    drop_unused_arguments(&l);
 #ifdef YOKE_VERIFY
     if (!l.error)
         return error_context(kernel_verify(k.kernel), "kernel %s", cluster->name);

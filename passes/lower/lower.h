@@ -23,10 +23,9 @@ typedef struct {
     LIST(int64_t) temporaries; // in bytes
 } Lowered;
 
-// With `run_time_extents`, a kernel takes as arguments all extents but those that the cluster's
-// constraints fix, so that it comes out the same for many shapes. Not for views or control flow.
+// Extents that vary become arguments; see shape.h. Not for views or control flow.
 MUST_USE Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
-                              bool run_time_extents, Lowered *lowered);
+                              Lowered *lowered);
 
 // The library call that would compute the cluster, without its scratch buffer, if there is one.
 bool cluster_library_call(Arena *arena, const Cluster *cluster, Call *call);

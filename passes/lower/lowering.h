@@ -7,6 +7,9 @@
 #include "passes/lower/lower.h"
 #include "passes/math/number.h"
 
+// Below this, sums of a few coordinates fit in 32 bits, and so do a complex element's offsets.
+enum { SMALL_SIZE = 1 << 29 };
+
 // A coordinate is a scalar, or a vector that gives each lane its own. It is within its extent,
 // except in the lanes that the mask clears.
 typedef struct {
@@ -28,7 +31,7 @@ typedef struct {
     Arena *arena;
     const Cluster *cluster;
     const Target *target;
-    bool run_time_extents;
+
     Scalar index; // the type of coordinates and offsets
     int team;     // the work-items that share each row; 1 unless a grid runs by rows
     Frame *frame;
@@ -36,19 +39,13 @@ typedef struct {
     Lowered *lowered;
     Call call; // the one in the making
     Error *error;
-    Map arrays, sizes, splits, elements;
+    Map arrays, arguments, splits, elements;
 } Lowering;
 
 // lower.c
 
 // Records that the op cannot be lowered. Lowering carries on with any value of the right type.
 void refuse(Lowering *l, const Op *op, const char *why);
-// A size, or an offset, that depends on shapes.
-const Inst *size_value(Lowering *l, int64_t size);
-// The next argument of the launch, as a coordinate.
-const Inst *add_argument(Lowering *l, int64_t value);
-// Sets the shape of the launch, and returns the group's number.
-const Inst *begin_groups(Lowering *l, int64_t groups, int group_size);
 // The buffer number of a cluster's input or output, or NO_BUFFER.
 int input_number(const Cluster *cluster, const Value *value);
 int output_number(const Cluster *cluster, const Value *value);
@@ -59,29 +56,56 @@ const Array *output_array(Lowering *l, const Value *value);
 // How many lanes fill one of the target's vectors with the cluster's elements.
 int natural_lanes(const Lowering *l);
 
+// launch.c
+
+// A number of indices, with its value in the kernel.
+typedef struct {
+    int64_t actual, typical;
+    bool varies;
+    const Inst *value;
+} Size;
+
+Size size_of(Lowering *l, Type shape, Ints chosen);
+Size size_between(Lowering *l, Type shape, int first, int end);
+const Inst *extent_of(Lowering *l, Type shape, int64_t d);
+// A new argument of the launch if `varies`, and else a constant.
+const Inst *launch_value(Lowering *l, int64_t value, bool varies);
+// An offset that an op's attribute gives along dimension `d` of its first operand.
+const Inst *offset_along(Lowering *l, const Op *op, int d, int64_t offset);
+// The element of a constant that varies.
+Number varying_number(Lowering *l, const Value *constant);
+// Sets the shape of the launch, and returns the group's number.
+const Inst *begin_groups(Lowering *l, int64_t groups, bool varies, int group_size);
+// Once the kernel is finished, takes the arguments that it does not use out of the calls.
+void drop_unused_arguments(Lowering *l);
+
 // index.c
 
 static inline const Inst *index_constant(Lowering *l, int64_t value) {
     return k_int(l->k, l->index, value);
 }
 
+static inline const Inst *index_ceil_div(Lowering *l, const Inst *x, int64_t divisor) {
+    return k_div(l->k, k_add(l->k, x, index_constant(l, divisor - 1)), index_constant(l, divisor));
+}
+
 // All zeros.
 Index index_origin(Lowering *l, int rank, const Inst *mask);
 int index_lanes(const Index *index);
 // The row-major position among the chosen dimensions of a shape, and its inverse.
-const Inst *join_coordinates(Lowering *l, const Index *index, Ints shape, Ints chosen);
-void split_position(Lowering *l, const Inst *position, Ints shape, Ints chosen, Index *index);
+const Inst *join_coordinates(Lowering *l, const Index *index, Type shape, Ints chosen);
+void split_position(Lowering *l, const Inst *position, Type shape, Ints chosen, Index *index);
 const Inst *index_offset(Lowering *l, const Index *index, Type type);
 // Sets a coordinate that may be out of range, and narrows `*inside` to the lanes where it is not.
-void set_guarded(Lowering *l, Index *index, int d, const Inst *at, int64_t extent,
+void set_guarded(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
                  const Inst **inside);
 // The same, for a position in the dimension after `dilation - 1` holes were put between its
 // elements.
-void set_dilated(Lowering *l, Index *index, int d, const Inst *at, int64_t extent, int64_t dilation,
-                 const Inst **inside);
+void set_dilated(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
+                 int64_t dilation, const Inst **inside);
 // An integer of any type, clamped to a coordinate from 0 to `last`. If `inside` is given, it is
 // narrowed to the lanes that needed no clamping.
-const Inst *clamp_start(Lowering *l, Number start, int64_t last, const Inst **inside);
+const Inst *clamp_start(Lowering *l, Number start, const Inst *last, const Inst **inside);
 
 // loops.c
 
@@ -155,7 +179,7 @@ Number *fold_elements(Lowering *l, const Op *op, const Index *index);
 
 // A shape to go through in parallel, in the target's family of loops. See Cluster for the fields.
 typedef struct {
-    Ints shape;
+    Type shape;
     uint32_t joined;
     int row_rank;
     bool tiled;
@@ -168,7 +192,7 @@ typedef struct {
 void traverse(Lowering *l, const Traversal *how);
 // Opens a loop over this group's share of `count` independent scalar items, each of about this much
 // work, and returns the item.
-const Inst *begin_items(Lowering *l, int64_t count, double work_each);
+const Inst *begin_items(Lowering *l, Size count, double work_each);
 
 // The skeletons
 

@@ -9,10 +9,8 @@ enum { TERMS_PER_MEMBER = 4 };
 
 // Whether the output has one element for each row.
 static bool is_per_row(const Cluster *cluster, const Value *output) {
-    if (cluster->row_rank == NO_ROWS)
-        return false;
-    Dims leading = dims_range(0, cluster->row_rank);
-    return type_count(output->type) == extent_product(cluster->shape, dims_view(&leading));
+    return cluster->row_rank != NO_ROWS &&
+           type_count(output->type) == volume_between(cluster->shape, 0, cluster->row_rank).actual;
 }
 
 void store_elements(Lowering *l, const Index *index) {
@@ -30,7 +28,7 @@ static Index row_index(Lowering *l, const Index *row, Type type) {
     for (int d = 0, next = 0; d < type.rank; d++) {
         if (type.dims[d] == 1)
             continue;
-        while (l->cluster->shape.items[next] == 1)
+        while (l->cluster->shape.dims[next] == 1)
             next++;
         index.at[d] = row->at[next++];
     }
@@ -72,7 +70,7 @@ void lower_map(Lowering *l) {
             how.each_element = store_elements;
     for (int i = 0; i < cluster->ops.count; i++)
         if (op_is_fold(cluster->ops.items[i]))
-            how.team = (int)clamp_i64(fold_term_count(cluster->ops.items[i]) / TERMS_PER_MEMBER,
+            how.team = (int)clamp_i64(fold_volume(cluster->ops.items[i]).typical / TERMS_PER_MEMBER,
                                       how.team, INT16_MAX);
     if (how.lanes > 1 && cluster->has_lane_folds && cluster->ops.count <= LIGHT_OPS)
         how.lanes = (int)min_i64(how.lanes * VECTORS_PER_FOLD, l->target->max_lanes);
@@ -85,8 +83,8 @@ static void store_update(Lowering *l, const Index *index) {
     Index to = *index;
     for (int d = 0; d < type.rank; d++) {
         Number start = scalar_element(l, op->operands[2 + d]);
-        to.at[d] = k_add(l->k, index->at[d],
-                         clamp_start(l, start, type.dims[d] - l->cluster->shape.items[d], NULL));
+        const Inst *last = k_sub(l->k, extent_of(l, type, d), extent_of(l, l->cluster->shape, d));
+        to.at[d] = k_add(l->k, index->at[d], clamp_start(l, start, last, NULL));
     }
     number_store(l->k, output_array(l, &op->results[0]), index_offset(l, &to, type), index->mask,
                  element_at(l, op->operands[1], index));

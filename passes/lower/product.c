@@ -19,7 +19,8 @@ enum {
 // One of the product's three loops.
 typedef struct {
     Dims dims; // of the result; for the terms, of fold_terms
-    int64_t extent, block;
+    Size size;
+    int64_t block;
     const Inst *first, *count; // the part that is in hand
 } Axis;
 
@@ -29,7 +30,7 @@ typedef struct {
     Scalar scalar;
     int lanes, tile_rows, tile_vectors;
     int column_side; // the operand that varies along the result's last dimension
-    Dims term_shape;
+    Type term_shape;
     Axis rows, columns, terms;
     Index batch; // with the result's other coordinates 0
 
@@ -42,16 +43,21 @@ static int64_t tile_columns(const Product *p) {
 }
 
 static bool has_one_block(const Axis *axis) {
-    return axis->block >= axis->extent;
+    return !axis->size.varies && axis->block >= axis->size.actual;
 }
 
 // Blocks of at most about `limit`, as equal as their multiple allows.
 static void cut(Axis *axis, int64_t limit, int64_t multiple) {
-    axis->block = round_up(ceil_div(axis->extent, ceil_div(axis->extent, limit)), multiple);
+    int64_t extent = axis->size.typical;
+    axis->block = round_up(ceil_div(extent, ceil_div(extent, limit)), multiple);
 }
 
 static int64_t block_count(const Axis *axis) {
-    return ceil_div(axis->extent, axis->block);
+    return ceil_div(axis->size.typical, axis->block);
+}
+
+static bool is_multiple(const Axis *axis, int64_t multiple) {
+    return !axis->size.varies && axis->size.actual % multiple == 0;
 }
 
 // With a vector of slack in each row, which also keeps rows out of each other's cache sets.
@@ -72,12 +78,12 @@ static bool halve(Axis *axis, int64_t multiple) {
 static void choose_blocks(Product *p, int64_t batches) {
     const Target *target = p->l->target;
     p->tile_vectors = target->vector_registers >= 32 ? MOST_TILE_VECTORS : 2;
-    int64_t vectors = ceil_div(p->columns.extent, p->lanes);
+    int64_t vectors = ceil_div(p->columns.size.typical, p->lanes);
     p->tile_vectors = (int)ceil_div(vectors, ceil_div(vectors, p->tile_vectors));
     // The sums share the registers with one row of the right factor and an element of the left.
     int64_t most = clamp_i64((target->vector_registers - p->tile_vectors - 2) / p->tile_vectors, 1,
                              MOST_TILE_ROWS);
-    p->tile_rows = (int)ceil_div(p->rows.extent, ceil_div(p->rows.extent, most));
+    p->tile_rows = (int)ceil_div(p->rows.size.typical, ceil_div(p->rows.size.typical, most));
     cut(&p->rows, BLOCK_ROWS, p->tile_rows);
     cut(&p->columns, BLOCK_COLUMNS, tile_columns(p));
     cut(&p->terms, BLOCK_TERMS, p->lanes);
@@ -91,7 +97,7 @@ static void choose_blocks(Product *p, int64_t batches) {
     while (batches * block_count(&p->rows) * block_count(&p->columns) <
                TASKS_PER_CORE * target->cores &&
            target->cores > 1 &&
-           p->rows.block * p->columns.block * p->terms.extent >= 2 * LEAST_TASK_WORK) {
+           p->rows.block * p->columns.block * p->terms.size.typical >= 2 * LEAST_TASK_WORK) {
         bool is_wide = p->columns.block > p->rows.block;
         if (!(is_wide && halve(&p->columns, tile_columns(p))) && !halve(&p->rows, p->tile_rows) &&
             !halve(&p->columns, tile_columns(p)))
@@ -101,30 +107,29 @@ static void choose_blocks(Product *p, int64_t batches) {
 
 static void take_block(Product *p, Axis *axis, const Inst *first) {
     KernelBuilder *k = p->l->k;
-    bool is_even = !p->l->run_time_extents && axis->extent % axis->block == 0;
+
     const Inst *block = index_constant(p->l, axis->block);
     axis->first = first;
     axis->count =
-        is_even ? block : k_min(k, k_sub(k, size_value(p->l, axis->extent), first), block);
+        is_multiple(axis, axis->block) ? block : k_min(k, k_sub(k, axis->size.value, first), block);
 }
 
 // Opens a loop over the part in hand, rounded up to a multiple.
 static const Inst *begin_part(Product *p, const Axis *axis, int64_t multiple, int64_t step) {
     KernelBuilder *k = p->l->k;
-    const Inst *unit = index_constant(p->l, multiple);
     const Inst *end =
-        k_mul(k, k_div(k, k_add(k, axis->count, index_constant(p->l, multiple - 1)), unit), unit);
+        k_mul(k, index_ceil_div(p->l, axis->count, multiple), index_constant(p->l, multiple));
     return k_for(k, index_constant(p->l, 0), end, index_constant(p->l, step));
 }
 
 // Sets the coordinates for a position in the part in hand, which may be past the axis's end: a
 // vector is then masked, and a scalar repeats the last.
-static void set_position(Product *p, const Axis *axis, const Inst *at, int64_t multiple, Ints shape,
+static void set_position(Product *p, const Axis *axis, const Inst *at, int64_t multiple, Type shape,
                          Index *index) {
     Lowering *l = p->l;
     at = k_add(l->k, at, axis->first);
-    if (l->run_time_extents || axis->extent % multiple) {
-        const Inst *last = k_sub(l->k, size_value(l, axis->extent), index_constant(l, 1));
+    if (!is_multiple(axis, multiple)) {
+        const Inst *last = k_sub(l->k, axis->size.value, index_constant(l, 1));
         if (at->lanes > 1)
             index->mask = k_le(l->k, at, last);
         else
@@ -144,10 +149,10 @@ static const Inst *scaled(Product *p, const Inst *x, int64_t factor, const Inst 
 // A vector of one factor: either `free` or `term` is a vector of positions.
 static const Inst *factor_vector(Product *p, int side, const Inst *free, int64_t multiple,
                                  const Inst *term) {
-    Index result = p->batch, terms = index_origin(p->l, p->term_shape.count, NULL);
+    Index result = p->batch, terms = index_origin(p->l, p->term_shape.rank, NULL);
     set_position(p, side == p->column_side ? &p->columns : &p->rows, free, multiple,
                  p->l->cluster->shape, &result);
-    set_position(p, &p->terms, term, term->lanes, dims_view(&p->term_shape), &terms);
+    set_position(p, &p->terms, term, term->lanes, p->term_shape, &terms);
     return k_splat(p->l->k, contraction_factor(p->l, p->op, side, &result, &terms).parts[0],
                    p->lanes);
 }
@@ -317,7 +322,7 @@ static void finish_rows(Product *p, const Inst *tile_row) {
 static void run_task(Product *p) {
     Lowering *l = p->l;
     KernelBuilder *k = l->k;
-    const Inst *all_terms = size_value(l, p->terms.extent);
+    const Inst *all_terms = p->terms.size.value;
     take_block(p, &p->terms,
                k_for(k, index_constant(l, 0), all_terms, index_constant(l, p->terms.block)));
     pack_left(p);
@@ -332,36 +337,47 @@ static void run_task(Product *p) {
     k_end(k);
 }
 
+static void take_task(Product *p, Size batches, Ints batch_dims) {
+    Lowering *l = p->l;
+    int64_t tasks = batches.actual * ceil_div(p->rows.size.actual, p->rows.block) *
+                    ceil_div(p->columns.size.actual, p->columns.block);
+    const Inst *task =
+        begin_groups(l, tasks, batches.varies || p->rows.size.varies || p->columns.size.varies, 1);
+    Axis *const axes[] = {&p->columns, &p->rows};
+    for (int i = 0; i < COUNT_OF(axes); i++) {
+        const Inst *blocks = index_ceil_div(l, axes[i]->size.value, axes[i]->block);
+        take_block(p, axes[i],
+                   k_mul(l->k, k_rem(l->k, task, blocks), index_constant(l, axes[i]->block)));
+        task = k_div(l->k, task, blocks);
+    }
+    p->batch = index_origin(l, l->cluster->shape.rank, NULL);
+    split_position(l, task, l->cluster->shape, batch_dims, &p->batch);
+}
+
 void lower_tiled_product(Lowering *l) {
     KernelBuilder *k = l->k;
     const Op *op = l->cluster->anchor;
     Type type = op->results[0].type;
-    Ints shape = type_dims(type);
+    Shape terms = fold_terms(op);
     ProductDims dims = product_dims(op);
     Product p = {.l = l,
                  .op = op,
                  .scalar = storage_scalar(accumulator_element(type.element)),
-                 .term_shape = fold_terms(op)};
+                 .term_shape = shape_view(&terms)};
     p.lanes = (int)clamp_i64(l->target->vector_bytes * 8 / scalar_bits(p.scalar), 2,
                              l->target->max_lanes);
     p.column_side = !ints_contain(dims_view(&dims.free[0]), minor_dimension(type));
     const Dims *rows = &dims.free[1 - p.column_side], *columns = &dims.free[p.column_side];
-    p.rows = (Axis){*rows, extent_product(shape, dims_view(rows))};
-    p.columns = (Axis){*columns, extent_product(shape, dims_view(columns))};
-    p.terms = (Axis){dims_range(0, p.term_shape.count), fold_term_count(op)};
-    int64_t batches = extent_product(shape, dims_view(&dims.batch));
-    choose_blocks(&p, batches);
+    p.rows = (Axis){*rows, size_of(l, type, dims_view(rows))};
+    p.columns = (Axis){*columns, size_of(l, type, dims_view(columns))};
+    p.terms =
+        (Axis){dims_range(0, terms.dims.count), size_between(l, p.term_shape, 0, terms.dims.count)};
+    Size batches = size_of(l, type, dims_view(&dims.batch));
+    choose_blocks(&p, batches.typical);
     p.left = k_array(k, SPACE_LOCAL, p.scalar, left_size(&p));
     p.right = k_array(k, SPACE_LOCAL, p.scalar, p.terms.block * p.columns.block);
     p.sums = k_array(k, SPACE_LOCAL, p.scalar, sums_size(&p));
 
-    const int64_t tasks[] = {batches, block_count(&p.rows), block_count(&p.columns)};
-    Index task = {.rank = COUNT_OF(tasks)};
-    split_position(l, begin_groups(l, tasks[0] * tasks[1] * tasks[2], 1), (Ints){tasks, task.rank},
-                   INTS(0, 1, 2), &task);
-    p.batch = index_origin(l, type.rank, NULL);
-    split_position(l, task.at[0], shape, dims_view(&dims.batch), &p.batch);
-    take_block(&p, &p.rows, k_mul(k, task.at[1], index_constant(l, p.rows.block)));
-    take_block(&p, &p.columns, k_mul(k, task.at[2], index_constant(l, p.columns.block)));
+    take_task(&p, batches, dims_view(&dims.batch));
     run_task(&p);
 }

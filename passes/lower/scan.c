@@ -2,12 +2,13 @@
 // from the running values. Long lines have been cut into blocks by the pass `split`.
 #include "passes/lower/lowering.h"
 
-static int64_t line_length(const Op *op) {
-    return op->operands[0]->type.dims[op_int(op, ATTR_DIMENSION)];
+static const Inst *line_length(Lowering *l, const Op *op) {
+    return extent_of(l, op->results[0].type, op_int(op, ATTR_DIMENSION));
 }
 
 static bool regroups(const Op *op, Opcode *opcode) {
-    return line_length(op) > SHORT_REDUCTION && region_is_monoid(op->regions[0], opcode);
+    return typical_size(op->results[0].type, (int)op_int(op, ATTR_DIMENSION)) > SHORT_REDUCTION &&
+           region_is_monoid(op->regions[0], opcode);
 }
 
 // The index of step `at` along the line.
@@ -15,7 +16,7 @@ static Index index_at_step(Lowering *l, const Op *op, const Index *line, const I
                            const Inst *mask) {
     Index index = *line;
     index.mask = k_and(l->k, line->mask, mask);
-    const Inst *last = k_sub(l->k, size_value(l, line_length(op)), index_constant(l, 1));
+    const Inst *last = k_sub(l->k, line_length(l, op), index_constant(l, 1));
     index.at[op_int(op, ATTR_DIMENSION)] = op_int(op, ATTR_IS_REVERSE) ? k_sub(l->k, last, at) : at;
     return index;
 }
@@ -46,8 +47,7 @@ static void scan_by_vectors(Lowering *l, const Op *op, Opcode opcode, const Inde
     KernelBuilder *k = l->k;
     Element element = accumulator_element(op->results[0].type.element);
     Cell carry = cell_new(l, number_convert(k, scalar_element(l, op->operands[1]), element), 1);
-    for (Strip s = {index_constant(l, 0), size_value(l, line_length(op)), lanes, 1};
-         strip_next(l, &s);) {
+    for (Strip s = {index_constant(l, 0), line_length(l, op), lanes, 1}; strip_next(l, &s);) {
         Index index = index_at_step(l, op, line, s.at, s.mask);
         Number x = number_convert(k, element_at(l, op->operands[0], &index), element);
         Number running =
@@ -70,8 +70,7 @@ static void scan_by_steps(Lowering *l, const Op *op, const Index *line) {
             cell_new(l, widens ? number_convert(k, init, accumulator_element(init.element)) : init,
                      index_lanes(line));
     }
-    Index index =
-        index_at_step(l, op, line, begin_counting(l, size_value(l, line_length(op))), NULL);
+    Index index = index_at_step(l, op, line, begin_counting(l, line_length(l, op)), NULL);
     Number *running = ARENA_ARRAY(l->arena, Number, 2 * count), *terms = running + count;
     for (int i = 0; i < count; i++) {
         running[i] = cell_get(l, cells[i]);
@@ -104,9 +103,13 @@ static void scan_line(Lowering *l, const Index *line) {
 
 void lower_scan(Lowering *l) {
     const Op *op = l->cluster->anchor;
-    Dims lines = dims_copy(l->cluster->shape);
-    lines.items[op_int(op, ATTR_DIMENSION)] = 1;
-    traverse(l, &(Traversal){.shape = dims_view(&lines),
+    Type shape = l->cluster->shape;
+    Shape lines = {0};
+    for (int d = 0; d < shape.rank; d++) {
+        bool along = d == op_int(op, ATTR_DIMENSION);
+        shape_push(&lines, along ? 1 : shape.dims[d], along ? 0 : dimension_symbol(shape, d));
+    }
+    traverse(l, &(Traversal){.shape = shape_view(&lines),
                              .row_rank = NO_ROWS,
                              .work = l->cluster->work,
                              .lanes = lies_along_memory(op) ? 1 : natural_lanes(l),

@@ -17,7 +17,7 @@ typedef struct {
     Lowering *l;
     const Op *op;
     const Value *indices;
-    Ints shape, updates; // of a destination, and of an update
+    Type shape, updates; // of a destination, and of an update
     Dims windows;        // for each window dimension of the updates, the destination's
     // Dimensions of the updates.
     Dims owned, starts, looped;
@@ -29,9 +29,9 @@ static Ints window_dims(const Scatter *s) {
     return op_ints(s->op, ATTR_OFFSET_DIMS);
 }
 
-static int64_t window_size(const Scatter *s, int64_t destination_dimension) {
+static const Inst *window_size(const Scatter *s, int64_t destination_dimension) {
     int i = ints_find(dims_view(&s->windows), destination_dimension);
-    return i < 0 ? 1 : s->updates.items[window_dims(s).items[i]];
+    return i < 0 ? index_constant(s->l, 1) : extent_of(s->l, s->updates, window_dims(s).items[i]);
 }
 
 // The position, among the updates' scatter dimensions, of batching dimension `i`.
@@ -42,11 +42,11 @@ static int64_t batch_position(const Op *op, int i) {
 
 static void divide_dimensions(Scatter *s, bool owns_windows) {
     const Op *op = s->op;
-    Dims scattered = dims_except(s->updates.count, window_dims(s), (Ints){0});
+    Dims scattered = dims_except(s->updates.rank, window_dims(s), (Ints){0});
     Dims batches = {0};
     for (int i = 0; i < op_ints(op, ATTR_OPERAND_BATCHING_DIMS).count; i++)
         dims_push(&batches, scattered.items[batch_position(op, i)]);
-    for (int d = 0; d < s->updates.count; d++) {
+    for (int d = 0; d < s->updates.rank; d++) {
         int window = ints_find(window_dims(s), d);
         if (window < 0) {
             dims_push(ints_contain(dims_view(&batches), d) ? &s->owned : &s->starts, d);
@@ -57,8 +57,8 @@ static void divide_dimensions(Scatter *s, bool owns_windows) {
     }
 }
 
-static int64_t count_of(const Scatter *s, const Dims *dims) {
-    return extent_product(s->updates, dims_view(dims));
+static Size count_of(const Scatter *s, const Dims *dims) {
+    return size_of(s->l, s->updates, dims_view(dims));
 }
 
 static void choose_ranges(Scatter *s) {
@@ -66,23 +66,24 @@ static void choose_ranges(Scatter *s) {
     Ints indexed = op_ints(s->op, ATTR_START_INDEX_MAP);
     for (int i = 0; i < indexed.count; i++) {
         int d = (int)indexed.items[i];
-        if (window_size(s, d) == 1 &&
-            (s->ranged == NO_DIMENSION || s->shape.items[d] > s->shape.items[s->ranged]))
+        if (window_size(s, d)->facts.max == 1 &&
+            (s->ranged == NO_DIMENSION ||
+             typical_size(s->shape, d) > typical_size(s->shape, s->ranged)))
             s->ranged = d;
     }
     bool on_grid = target->loops == LOOPS_GRID;
-    int64_t owners = count_of(s, &s->owned), each = count_of(s, &s->looped);
+    int64_t owners = count_of(s, &s->owned).typical, each = count_of(s, &s->looped).typical;
     if (s->ranged == NO_DIMENSION || (!on_grid && each < WIDE_WINDOW) ||
-        owners * each * count_of(s, &s->starts) < SHARED_WORK)
+        typical_count(s->updates) < SHARED_WORK)
         return;
     int64_t wanted = (int64_t)target->cores * (on_grid ? ITEMS_PER_GRID_CORE : 1);
-    s->ranges = min_i64(ceil_div(wanted, owners), s->shape.items[s->ranged]);
+    s->ranges = min_i64(ceil_div(wanted, owners), typical_size(s->shape, s->ranged));
 }
 
 // The corner of the window that the update at this index belongs to, and whether the window fits.
 static Index window_corner(const Scatter *s, const Index *update, const Inst **fits) {
     Lowering *l = s->l;
-    Index batch = {0}, corner = index_origin(l, s->shape.count, NULL);
+    Index batch = {0}, corner = index_origin(l, s->shape.rank, NULL);
     for (int d = 0; d < update->rank; d++)
         if (!ints_contain(window_dims(s), d))
             batch.at[batch.rank++] = update->at[d];
@@ -94,7 +95,7 @@ static Index window_corner(const Scatter *s, const Index *update, const Inst **f
     for (int i = 0; i < indexed.count; i++) {
         int64_t d = indexed.items[i];
         corner.at[d] = clamp_start(l, start_index_at(l, s->op, s->indices, &batch, i),
-                                   s->shape.items[d] - window_size(s, d), fits);
+                                   k_sub(l->k, extent_of(l, s->shape, d), window_size(s, d)), fits);
     }
     return corner;
 }
@@ -126,18 +127,18 @@ static void apply_update(const Scatter *s, const Index *corner, const Index *upd
 static void apply_window(const Scatter *s, const Index *corner, Index update) {
     Lowering *l = s->l;
     Dims outer = s->looped;
-    while (outer.count && s->updates.items[outer.items[outer.count - 1]] == 1)
+    while (outer.count && s->updates.dims[outer.items[outer.count - 1]] == 1)
         outer.count--;
     if (!outer.count) {
         apply_update(s, corner, &update);
         return;
     }
-    int64_t last = outer.items[--outer.count], extent = s->updates.items[last];
-    split_position(l, begin_counting(l, size_value(l, count_of(s, &outer))), s->updates,
-                   dims_view(&outer), &update);
+    int64_t last = outer.items[--outer.count], extent = typical_size(s->updates, (int)last);
+    split_position(l, begin_counting(l, count_of(s, &outer).value), s->updates, dims_view(&outer),
+                   &update);
     int lanes =
         extent < WIDE_WINDOW ? 1 : (int)min_i64(natural_lanes(l), floor_power_of_two(extent));
-    for (Strip strip = {index_constant(l, 0), size_value(l, extent), lanes, 1};
+    for (Strip strip = {index_constant(l, 0), extent_of(l, s->updates, last), lanes, 1};
          strip_next(l, &strip);) {
         update.at[last] = strip.at;
         update.mask = strip.mask;
@@ -151,20 +152,22 @@ static void scatter_by_owners(Scatter *s) {
     KernelBuilder *k = l->k;
     divide_dimensions(s, l->target->loops == LOOPS_GRID);
     choose_ranges(s);
-    int64_t owners = count_of(s, &s->owned);
+    Size owners = count_of(s, &s->owned), items = owners;
+    items.actual *= s->ranges;
+    items.typical *= s->ranges;
+    items.value = k_mul(k, owners.value, index_constant(l, s->ranges));
     // Each range gets a task to itself, since there are only as many as cores.
-    double work = s->ranges > 1 ? INT32_MAX : l->cluster->work / (double)owners;
-    const Inst *item = begin_items(l, owners * s->ranges, work);
-    Index update = index_origin(l, s->updates.count, NULL);
-    split_position(l, k_rem(k, item, size_value(l, owners)), s->updates, dims_view(&s->owned),
-                   &update);
-    split_position(l, begin_counting(l, size_value(l, count_of(s, &s->starts))), s->updates,
+    double work = s->ranges > 1 ? INT32_MAX : l->cluster->work / (double)owners.typical;
+    const Inst *item = begin_items(l, items, work);
+    Index update = index_origin(l, s->updates.rank, NULL);
+    split_position(l, k_rem(k, item, owners.value), s->updates, dims_view(&s->owned), &update);
+    split_position(l, begin_counting(l, count_of(s, &s->starts).value), s->updates,
                    dims_view(&s->starts), &update);
     const Inst *applies;
     Index corner = window_corner(s, &update, &applies);
     if (s->ranges > 1) {
-        const Inst *length = size_value(l, ceil_div(s->shape.items[s->ranged], s->ranges));
-        const Inst *first = k_mul(k, k_div(k, item, size_value(l, owners)), length);
+        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, s->ranged), s->ranges);
+        const Inst *first = k_mul(k, k_div(k, item, owners.value), length);
         applies =
             k_and(k, applies, k_binary(k, K_ULT, k_sub(k, corner.at[s->ranged], first), length));
     }
@@ -194,7 +197,7 @@ static bool atomic_for(const Op *op, InstOp *atomic) {
 
 static void scatter_by_atomics(const Scatter *s, InstOp atomic) {
     Lowering *l = s->l;
-    Dims all = dims_range(0, s->updates.count);
+    Dims all = dims_range(0, s->updates.rank);
     Index update = index_origin(l, all.count, NULL);
     split_position(l, begin_items(l, count_of(s, &all), 1), s->updates, dims_view(&all), &update);
     const Inst *fits;
@@ -214,7 +217,7 @@ void lower_scatter(Lowering *l) {
         .l = l,
         .op = op,
         .indices = op->operands[op->result_count],
-        .shape = type_dims(type),
+        .shape = type,
         .updates = l->cluster->shape,
         .windows = dims_except(type.rank, op_ints(op, ATTR_COLLAPSED_SLICE_DIMS),
                                op_ints(op, ATTR_OPERAND_BATCHING_DIMS)),

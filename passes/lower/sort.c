@@ -14,8 +14,8 @@ enum { WIDTH, PAIRS, CHUNKS, ITEMS, ITEMS_PER_TASK, TO_LENGTH, ARGUMENT_COUNT };
 typedef struct {
     Lowering *l;
     const Op *op;
-    int count;                          // of the lists that move together
-    int64_t lines, length, inner, kept; // `inner` is the distance between a line's elements
+    int count;                       // of the lists that move together
+    Size lines, length, inner, kept; // `inner` is the distance between a line's elements
     int64_t chunk;
     const Inst *argument[ARGUMENT_COUNT];
     const Array **from, **to;
@@ -29,7 +29,7 @@ typedef struct {
 
 static const Inst *offset_in(const Sort *s, const Inst *line, const Inst *length, const Inst *at) {
     KernelBuilder *k = s->l->k;
-    const Inst *inner = size_value(s->l, s->inner);
+    const Inst *inner = s->inner.value;
     return k_add(k, k_mul(k, k_add(k, k_mul(k, k_div(k, line, inner), length), at), inner),
                  k_rem(k, line, inner));
 }
@@ -40,7 +40,7 @@ static Number *read_item(const Sort *s, const Pair *pair, int run, const Inst *i
     KernelBuilder *k = l->k;
     const Inst *at =
         k_select(k, k_lt(k, i, pair->length[run]), k_add(k, pair->start[run], i), pair->start[0]);
-    const Inst *offset = offset_in(s, pair->line, size_value(l, s->length), at);
+    const Inst *offset = offset_in(s, pair->line, s->length.value, at);
     Number *item = ARENA_ARRAY(l->arena, Number, s->count);
     for (int n = 0; n < s->count; n++) {
         // TopK's indices are not in memory until the first merge has made them.
@@ -123,14 +123,14 @@ static void merge_chunk(const Sort *s, const Pair *pair, const Inst *begin, cons
 static void merge_item(const Sort *s, const Inst *item) {
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
-    const Inst *width = s->argument[WIDTH], *kept = size_value(l, s->kept);
+    const Inst *width = s->argument[WIDTH], *kept = s->kept.value;
     const Inst *which = k_div(k, item, s->argument[CHUNKS]);
     Pair pair = {.line = k_div(k, which, s->argument[PAIRS])};
     pair.start[0] = k_mul(k, k_rem(k, which, s->argument[PAIRS]), k_add(k, width, width));
     pair.start[1] = k_add(k, pair.start[0], width);
     for (int run = 0; run < 2; run++) {
         const Inst *left =
-            k_max(k, k_sub(k, size_value(l, s->length), pair.start[run]), index_constant(l, 0));
+            k_max(k, k_sub(k, s->length.value, pair.start[run]), index_constant(l, 0));
         pair.length[run] = k_min(k, k_min(k, width, kept), left);
     }
     const Inst *total = k_min(k, k_add(k, pair.length[0], pair.length[1]), kept);
@@ -142,16 +142,14 @@ static void merge_item(const Sort *s, const Inst *item) {
 static void emit_merge(Sort *s) {
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
-    for (int i = 0; i < ARGUMENT_COUNT; i++)
-        s->argument[i] = add_argument(l, 0);
+
     s->from = ARENA_ARRAY(l->arena, const Array *, 2 * s->count);
     s->to = s->from + s->count;
     for (int n = 0; n < 2 * s->count; n++)
         s->from[n] =
             add_buffer(l, NO_BUFFER, s->op->results[n % s->count].type.element, n >= s->count);
     int size = l->target->loops == LOOPS_GRID ? (int)min_i64(l->target->max_group_size, 64) : 1;
-    const Inst *group =
-        begin_groups(l, max_i64(s->lines * s->length, 2), size); // the most there can be
+    const Inst *group = begin_groups(l, INT64_MAX, true, size); // each merge has its own count
     const Inst *first = k_mul(k, group, s->argument[ITEMS_PER_TASK]);
     const Inst *end = k_min(k, k_add(k, first, s->argument[ITEMS_PER_TASK]), s->argument[ITEMS]);
     merge_item(s, k_for(k, k_add(k, first, k_resize(k, k_local_id(k), l->index)), end,
@@ -162,7 +160,7 @@ static void emit_merge(Sort *s) {
 static int add_temporary(const Sort *s, int list, int64_t length) {
     Lowering *l = s->l;
     LIST_PUSH(l->arena, &l->lowered->temporaries,
-              s->lines * length * element_bytes(s->op->results[list].type.element));
+              s->lines.actual * length * element_bytes(s->op->results[list].type.element));
     return l->cluster->inputs.count + l->cluster->outputs.count + l->lowered->temporaries.count - 1;
 }
 
@@ -172,14 +170,14 @@ static Call merge_call(const Sort *s, int64_t width) {
     call.buffers.items = ARENA_COPY(l->arena, int, call.buffers.items, call.buffers.count);
     int64_t *arguments = call.arguments.items =
         ARENA_COPY(l->arena, int64_t, call.arguments.items, call.arguments.count);
-    int64_t merged = min_i64(2 * width, s->kept);
+    int64_t merged = min_i64(2 * width, s->kept.actual);
     arguments[WIDTH] = width;
-    arguments[PAIRS] = ceil_div(s->length, 2 * width);
+    arguments[PAIRS] = ceil_div(s->length.actual, 2 * width);
     arguments[CHUNKS] = ceil_div(merged, s->chunk);
-    arguments[ITEMS] = s->lines * arguments[PAIRS] * arguments[CHUNKS];
+    arguments[ITEMS] = s->lines.actual * arguments[PAIRS] * arguments[CHUNKS];
     arguments[ITEMS_PER_TASK] =
         l->target->loops == LOOPS_GRID ? call.kernel->group_size : ceil_div(SIMD_CHUNK, merged);
-    arguments[TO_LENGTH] = 2 * width >= s->length ? s->kept : s->length;
+    arguments[TO_LENGTH] = 2 * width >= s->length.actual ? s->kept.actual : s->length.actual;
     call.groups = ceil_div(arguments[ITEMS], arguments[ITEMS_PER_TASK]);
     return call;
 }
@@ -191,13 +189,13 @@ static void route_list(const Sort *s, int list) {
     int last = s->l->lowered->calls.count - 1,
         result = output_number(cluster, &s->op->results[list]);
     if (result == NO_BUFFER)
-        result = add_temporary(s, list, s->kept);
-    int sides[2] = {s->kept == s->length ? result : NO_BUFFER, NO_BUFFER};
+        result = add_temporary(s, list, s->kept.actual);
+    int sides[2] = {s->kept.actual == s->length.actual ? result : NO_BUFFER, NO_BUFFER};
     int from = input_number(cluster, s->op->operands[list < s->op->operand_count ? list : 0]);
     for (int i = 0; i <= last; i++) {
         int *side = &sides[(last - i) % 2];
         if (i < last && *side == NO_BUFFER)
-            *side = add_temporary(s, list, s->length);
+            *side = add_temporary(s, list, s->length.actual);
         calls[i].buffers.items[list] = from;
         calls[i].buffers.items[s->count + list] = from = i == last ? result : *side;
     }
@@ -209,21 +207,24 @@ void lower_sort(Lowering *l) {
     bool selects = op->opcode == OP_TOP_K;
     int64_t d = op_attribute(op, ATTR_DIMENSION) ? op_int(op, ATTR_DIMENSION) : -1;
     d += d < 0 ? type.rank : 0;
-    Dims after = dims_range(d + 1, type.rank);
+    Dims others = dims_except(type.rank, INTS(d), (Ints){0});
     Sort s = {
         .l = l,
         .op = op,
         .count = selects && output_number(l->cluster, &op->results[1]) == NO_BUFFER
                      ? 1
                      : op->result_count,
-        .lines = type_count(type) / type.dims[d],
-        .length = type.dims[d],
-        .inner = extent_product(type_dims(type), dims_view(&after)),
-        .kept = op->results[0].type.dims[d],
+
         .chunk = l->target->loops == LOOPS_GRID ? GRID_CHUNK : SIMD_CHUNK,
     };
+    for (int i = 0; i < ARGUMENT_COUNT; i++)
+        s.argument[i] = launch_value(l, 0, true);
+    s.lines = size_of(l, type, dims_view(&others));
+    s.length = size_of(l, type, INTS(d));
+    s.inner = size_between(l, type, (int)d + 1, type.rank);
+    s.kept = size_of(l, op->results[0].type, INTS(d));
     emit_merge(&s);
-    for (int64_t width = 1; width == 1 || width < s.length; width *= 2)
+    for (int64_t width = 1; width == 1 || width < s.length.actual; width *= 2)
         LIST_PUSH(l->arena, &l->lowered->calls, merge_call(&s, width));
     for (int list = 0; list < s.count; list++)
         route_list(&s, list);

@@ -23,12 +23,12 @@ static Window window_along(const Op *op, int i) {
 }
 
 static void slide(Lowering *l, Window w, const Inst *position, const Inst *tap, Index *source,
-                  int d, int64_t extent, const Inst **inside) {
+                  int d, const Inst *extent, const Inst **inside) {
     KernelBuilder *k = l->k;
     const Inst *at = k_add(k, k_mul(k, position, index_constant(l, w.stride)),
                            k_mul(k, tap, index_constant(l, w.window_dilation)));
     if (w.low || w.high > 0 || w.base_dilation > 1)
-        set_dilated(l, source, d, k_sub(k, at, size_value(l, w.low)), extent, w.base_dilation,
+        set_dilated(l, source, d, k_sub(k, at, index_constant(l, w.low)), extent, w.base_dilation,
                     inside);
     else
         source->at[d] = at;
@@ -46,8 +46,8 @@ Number reduction_term(Lowering *l, const Op *op, int input, const Index *result,
     }
     const Inst *inside = k_int(l->k, K_BOOL, true);
     for (int d = 0; d < source.rank; d++)
-        slide(l, window_along(op, d), result->at[d], term->at[d], &source, d, x->type.dims[d],
-              &inside);
+        slide(l, window_along(op, d), result->at[d], term->at[d], &source, d,
+              extent_of(l, x->type, d), &inside);
     return number_select(l->k, inside, element_at(l, x, &source),
                          scalar_element(l, op->operands[op->result_count + input]));
 }
@@ -75,8 +75,10 @@ static const Inst *group_start(Lowering *l, const Op *op, AttributeKey count, in
     int64_t groups = op_int(op, count), feature = op_ints(op, ATTR_OUTPUT_LAYOUT).items[1];
     if (groups <= 1)
         return index_constant(l, 0);
-    const Inst *outputs = size_value(l, op->results[0].type.dims[feature] / groups);
-    const Inst *inputs = size_value(l, op->operands[0]->type.dims[input_dimension] / groups);
+    const Inst *outputs =
+        k_div(l->k, extent_of(l, op->results[0].type, feature), index_constant(l, groups));
+    const Inst *inputs = k_div(l->k, extent_of(l, op->operands[0]->type, input_dimension),
+                               index_constant(l, groups));
     return k_mul(l->k, k_div(l->k, result->at[feature], outputs), inputs);
 }
 
@@ -94,7 +96,7 @@ static Number convolution_input(Lowering *l, const Op *op, const Index *result, 
     const Inst *inside = k_int(k, K_BOOL, true);
     for (int i = 0; i < spatial; i++)
         slide(l, window_along(op, i), result->at[out[2 + i]], term->at[i], &source, (int)in[2 + i],
-              x->type.dims[in[2 + i]], &inside);
+              extent_of(l, x->type, in[2 + i]), &inside);
     Element wide = accumulator_element(x->type.element); // which surely has a zero
     return number_select(k, inside, number_convert(k, element_at(l, x, &source), wide),
                          number_of(k, wide, 0));
@@ -112,7 +114,9 @@ static Number convolution_weight(Lowering *l, const Op *op, const Index *result,
         int64_t d = layout[2 + i];
         bool reversed = ints_at(op_ints(op, ATTR_WINDOW_REVERSAL), i, 0);
         source.at[d] =
-            reversed ? k_sub(l->k, size_value(l, w->type.dims[d] - 1), term->at[i]) : term->at[i];
+            reversed ? k_sub(l->k, k_sub(l->k, extent_of(l, w->type, d), index_constant(l, 1)),
+                             term->at[i])
+                     : term->at[i];
     }
     return element_at(l, w, &source);
 }

@@ -1,0 +1,69 @@
+// Extents that vary between the plans of a dynamic program.
+//
+// Every plan is made for concrete shapes. But so that plans come out with the same kernels, a
+// dimension with a symbol is an argument of its kernels, and choices go by its typical size, not by
+// its actual one. Nothing but speed depends on the symbols: a kernel is always lowered for the
+// shapes that it runs on.
+#ifndef YOKE_PASSES_CLUSTER_SHAPE_H
+#define YOKE_PASSES_CLUSTER_SHAPE_H
+
+#include "ir/graph/graph.h"
+
+// Gives symbols to the dimensions, and marks the constants, that depend on the input shapes.
+// `specialized` must be a new graph, which this changes in place.
+void mark_varying(Arena *arena, const Function *prepared, const Function *specialized);
+
+static inline int dimension_symbol(Type shape, int64_t d) {
+    return shape.symbols ? shape.symbols[d] : 0;
+}
+
+// A shape built on the stack.
+typedef struct {
+    Dims dims;
+    int symbols[MAX_RANK];
+} Shape;
+
+static inline void shape_push(Shape *shape, int64_t size, int symbol) {
+    shape->symbols[shape->dims.count] = symbol;
+    dims_push(&shape->dims, size);
+}
+
+static inline Type shape_view(const Shape *shape) {
+    return (Type){TYPE_TENSOR, .rank = shape->dims.count, .dims = shape->dims.items,
+                  .symbols = shape->symbols};
+}
+
+// The number of indices along some dimensions. The products saturate.
+typedef struct {
+    int64_t actual, typical;
+    bool varies;
+} Volume;
+
+Volume volume_of(Type shape, Ints chosen);
+Volume volume_between(Type shape, int first, int end);
+
+static inline int64_t typical_size(Type shape, int d) {
+    return volume_between(shape, d, d + 1).typical;
+}
+
+static inline int64_t typical_count(Type shape) {
+    return volume_between(shape, 0, shape.rank).typical;
+}
+
+// The last dimension longer than 1, or -1.
+int minor_dimension(Type shape);
+
+// A reshape, cut into the shortest runs of dimensions that hold the same elements on both sides:
+//
+//   for (Runs runs = {a, b}; next_runs(&runs);)
+//
+// Dimensions of extent 1 are in none.
+typedef struct {
+    Type shapes[2];
+    Dims dims[2];
+    int next[2];
+} Runs;
+
+bool next_runs(Runs *runs);
+
+#endif

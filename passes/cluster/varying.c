@@ -1,0 +1,194 @@
+// Finds the dimensions and the constants of a specialised function that depend on its input shapes.
+//
+// Dimensions that an op forces to be equal form a class. A class varies if it holds a dimension
+// that the program leaves open, or if its size is one that the program never mentions, and so was
+// computed. It is fixed after all if the clustering policy needs the shape of a value that has it.
+#include <math.h>
+
+#include "passes/cluster/access.h"
+#include "passes/cluster/cluster.h"
+#include "passes/cluster/shape.h"
+#include "support/map.h"
+
+typedef struct Class {
+    struct Class *parent;
+    bool open, needed;
+    int symbol;
+} Class;
+
+typedef struct {
+    Arena *arena, *scratch;
+    Map sizes, numbers; // that the program mentions
+    Class **classes;    // by value id, then by dimension
+    int symbols;
+} Marker;
+
+// What the program mentions
+
+static void mention_size(Marker *m, int64_t size) {
+    map_store(m->scratch, &m->sizes, &size, sizeof size, m);
+}
+
+static void mention_type(Marker *m, Type type) {
+    for (int d = 0; d < type.rank; d++)
+        mention_size(m, type.dims[d]);
+}
+
+static void mention_op(void *context, const Op *op) {
+    Marker *m = context;
+    for (int i = 0; i < op->result_count; i++)
+        mention_type(m, op->results[i].type);
+    if (op->opcode == OP_CONSTANT && value_is_splat(&op->results[0]) &&
+        type_count(op->results[0].type)) {
+        double number = literal_number(value_literal(&op->results[0]), 0, 0);
+        map_store(m->scratch, &m->numbers, &number, sizeof number, m);
+    }
+}
+
+// Classes
+
+static Class *class_of(Marker *m, const Value *value, int64_t d) {
+    if (!m->classes[value->id])
+        m->classes[value->id] = ARENA_ARRAY(m->scratch, Class, value->type.rank);
+    Class *class = &m->classes[value->id][d];
+    while (class->parent) {
+        Class *next = class->parent;
+        class->parent = next->parent ? next->parent : next;
+        class = next;
+    }
+    return class;
+}
+
+// Values with all elements alike are shared between shapes that merely happen to be equal.
+static bool is_uniform(const Value *value) {
+    const Op *broadcast = value_from(value, OP_BROADCAST_IN_DIM);
+    return value_is_splat(value) || (broadcast && broadcast->operands[0]->type.rank == 0);
+}
+
+static void unite(Marker *m, const Value *a, int64_t i, const Value *b, int64_t j) {
+    if (a->type.dims[i] != b->type.dims[j] || is_uniform(a) || is_uniform(b))
+        return;
+    Class *kept = class_of(m, a, i), *merged = class_of(m, b, j);
+    if (kept == merged)
+        return;
+    merged->parent = kept;
+    kept->open |= merged->open;
+    kept->needed |= merged->needed;
+}
+
+static void unite_alike(Marker *m, const Value *a, const Value *b) {
+    for (int d = 0; a->type.rank == b->type.rank && d < a->type.rank; d++)
+        unite(m, a, d, b, d);
+}
+
+static void unite_control(Marker *m, const Op *op) {
+    for (int i = 0; i < op->result_count; i++) {
+        for (int r = 0; r < op->region_count; r++) {
+            const Region *region = op->regions[r];
+            if (region->parameter_count)
+                unite_alike(m, &op->results[i], region->parameters[i]);
+            if (op->opcode == OP_CASE || r == 1)
+                unite_alike(m, &op->results[i], region->results[i]);
+        }
+        if (op->opcode == OP_WHILE)
+            unite_alike(m, &op->results[i], op->operands[i]);
+    }
+}
+
+// The operand's dimensions that run in step with the result's.
+static void unite_operand(Marker *m, const Op *op, int operand) {
+    const Value *x = op->operands[operand], *result = &op->results[0];
+    if (op->opcode == OP_SCATTER || op->opcode == OP_CONVOLUTION ||
+        op->opcode == OP_REDUCE_WINDOW || op_info(op)->class == CLASS_ORDERING) {
+        if (operand == 0 || op->opcode == OP_SORT)
+            unite_alike(m, x, result);
+        return;
+    }
+    Access access =
+        access_operand(m->scratch, op, operand, access_identity(m->scratch, result->type));
+    for (int d = 0; d < access.rank; d++)
+        if (access.at[d].plain)
+            unite(m, x, d, result, access.at[d].loop->dimension);
+}
+
+static void unite_op(Marker *m, const Op *op) {
+    if (op_info(op)->class == CLASS_CONTROL) {
+        unite_control(m, op);
+        return;
+    }
+    for (int i = 1; i < op->result_count; i++)
+        unite_alike(m, &op->results[0], &op->results[i]);
+    for (int i = 0; i < op->operand_count; i++) {
+        unite_operand(m, op, i);
+        for (int d = 0; d < op->operands[i]->type.rank; d++)
+            class_of(m, op->operands[i], d)->needed |=
+                op_constraint(op, i, NEEDS_RANK) >= NEEDS_SHAPE;
+    }
+    Ints left = op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS);
+    for (int i = 0; i < left.count; i++)
+        unite(m, op->operands[0], left.items[i], op->operands[1],
+              op_ints(op, ATTR_RHS_CONTRACTING_DIMENSIONS).items[i]);
+}
+
+// Marks
+
+static bool is_computed_number(const Marker *m, const Value *value) {
+    if (!value_is_splat(value) || !type_count(value->type) ||
+        element_is(value->type.element, KIND_COMPLEX))
+        return false;
+    double number = literal_number(value_literal(value), 0, 0);
+    // The passes make the identities of reductions for themselves.
+    return isfinite(number) && number != 0 && !map_find(&m->numbers, &number, sizeof number);
+}
+
+static void mark_value(Marker *m, const Value *value) {
+    int *symbols = ARENA_ARRAY(m->arena, int, value->type.rank);
+    for (int d = 0; d < value->type.rank; d++) {
+        Class *class = class_of(m, value, d);
+        int64_t size = value->type.dims[d];
+        bool varies =
+            size > 1 && !class->needed && (class->open || !map_find(&m->sizes, &size, sizeof size));
+        if (varies && !class->symbol)
+            class->symbol = ++m->symbols;
+        symbols[d] = class->symbol;
+    }
+    ((Value *)value)->type.symbols = symbols;
+    ((Value *)value)->varies = is_computed_number(m, value);
+}
+
+static void mark_op(void *context, const Op *op) {
+    for (int i = 0; i < op->result_count; i++)
+        mark_value(context, &op->results[i]);
+    for (int r = 0; r < op->region_count; r++)
+        for (int i = 0; i < op->regions[r]->parameter_count; i++)
+            mark_value(context, op->regions[r]->parameters[i]);
+}
+
+// Looks into loops and branches, but not into scalar regions, where any op may be.
+static void unite_region(Marker *m, const Region *region) {
+    for (int i = 0; i < region->ops.count; i++) {
+        const Op *op = region->ops.items[i];
+        for (int r = 0; op_info(op)->class == CLASS_CONTROL && r < op->region_count; r++)
+            unite_region(m, op->regions[r]);
+        unite_op(m, op);
+    }
+}
+
+void mark_varying(Arena *arena, const Function *prepared, const Function *specialized) {
+    Marker m = {arena, arena_new()};
+    m.classes = ARENA_ARRAY(m.scratch, Class *, specialized->value_count);
+    region_walk(prepared->body, mention_op, &m);
+    const Region *body = specialized->body;
+    for (int i = 0; i < body->parameter_count; i++) {
+        Type declared = prepared->body->parameters[i]->type;
+        mention_type(&m, declared);
+        for (int d = 0; d < body->parameters[i]->type.rank; d++)
+            class_of(&m, body->parameters[i], d)->open =
+                declared.rank == UNKNOWN_RANK || declared.dims[d] == UNKNOWN_DIM;
+    }
+    unite_region(&m, body);
+    for (int i = 0; i < body->parameter_count; i++)
+        mark_value(&m, body->parameters[i]);
+    region_walk(body, mark_op, &m);
+    arena_free(m.scratch);
+}
