@@ -537,10 +537,10 @@ static void check_callers(Device *device, int count) {
         callers[t] = (Caller){device, code, t + 1};
         for (int i = 0; i < CELLS; i++)
             callers[t].cells[i] = i;
-        CU_ASSERT_FATAL(pthread_create(&threads[t], NULL, call, &callers[t]) == 0);
+        CU_ASSERT_FATAL(t == 0 || pthread_create(&threads[t], NULL, call, &callers[t]) == 0);
     }
-    void *errors[CALLERS];
-    for (int t = 0; t < count; t++)
+    void *errors[CALLERS] = {call(&callers[0])};
+    for (int t = 1; t < count; t++)
         pthread_join(threads[t], &errors[t]);
     for (int t = 0; t < count; t++) {
         ASSERT_OK(errors[t]);
