@@ -1,11 +1,14 @@
-// An FFT becomes a few small matrix products. A length n = r * m, on data of shape [n, columns], is
-// one stage of Stockham's algorithm followed by transforms of length m:
+// An FFT becomes a few small matrix products. A length n = r * m, on n rows of data, is one stage
+// of Stockham's algorithm followed by transforms of length m:
 //
 //   [r, r] roots of unity  .  [r, m * columns]     a dot
 //   [r, m, columns] * [r, m] twiddle factors
 //   transposed to [m, r * columns]                 so that the output ends up in order
 //
 // A length with only large prime factors becomes a convolution (Bluestein's algorithm).
+//
+// Data and tables are real, with a leading dimension for the two parts of a complex number: real
+// dots are the ones that every device does best.
 #include "passes/expand/expand.h"
 
 #include <complex.h>
@@ -21,15 +24,15 @@ typedef long double complex Exact;
 
 typedef struct {
     Builder *b;
-    Element element;
-    int sign; // of the exponent: -1 forwards, 1 backwards
+    Element element; // of the parts
+    int sign;        // of the exponent: -1 forwards, 1 backwards
 } Transform;
 
 // exp(sign 2 pi i k / n), for k >= 0. Quarter turns are exact.
 static Exact root(Transform t, int64_t k, int64_t n) {
     int64_t quarters = 4 * (k % n);
     long double angle = M_PI_2l * (long double)(quarters % n) / (long double)n;
-    bool is_double = t.element == ELEMENT_C128;
+    bool is_double = t.element == ELEMENT_F64;
     long double x = is_double ? cosl(angle) : cos((double)angle);
     long double y = is_double ? sinl(angle) : sin((double)angle);
     const long double turned[] = {x, y, -x, -y};
@@ -49,25 +52,44 @@ static Literal *new_table(Transform t, Ints shape) {
 
 static void set_entry(Literal *table, int64_t position, Exact z) {
     literal_set_number(table, position, 0, (double)creall(z));
-    literal_set_number(table, position, 1, (double)cimagl(z));
+    literal_set_number(table, type_count(table->type) / 2 + position, 0, (double)cimagl(z));
 }
 
 // Entry [j, k] is the nth root of unity to the power j * k.
 static const Value *build_roots(Transform t, int64_t rows, int64_t columns, int64_t n) {
-    Literal *table = new_table(t, INTS(rows, columns));
+    Literal *table = new_table(t, INTS(2, rows, columns));
     if (!table)
-        return build_zeros(t.b, t.element, INTS(rows, columns));
+        return build_zeros(t.b, t.element, INTS(2, rows, columns));
     for (int64_t j = 0; j < rows; j++)
         for (int64_t k = 0; k < columns; k++)
             set_entry(table, j * columns + k, root(t, j * k, n));
     return build_constant(t.b, table);
 }
 
-// Multiplies by a table that has the leading dimensions of `x`.
+// The whole transform of a short length, as the blocks [[real, -imaginary], [imaginary, real]].
+static const Value *build_matrix(Transform t, int64_t n) {
+    Literal *table = new_table(t, INTS(2 * n, 2 * n));
+    if (!table)
+        return build_zeros(t.b, t.element, INTS(2 * n, 2 * n));
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t k = 0; k < 2 * n; k++)
+            set_entry(table, j * 2 * n + k, root(t, j * k, n) * (k < n ? 1 : I));
+    return build_constant(t.b, table);
+}
+
+// Multiplies by a table that has all but the last dimension of `x`.
 static const Value *scale_rows(Builder *b, const Value *x, const Value *table) {
     Dims leading = dims_range(0, table->type.rank);
-    return build_binary(b, OP_MULTIPLY, x,
-                        build_broadcast(b, table, shape_of(x), dims_view(&leading)));
+    const Value *factors[2];
+    for (int part = 0; part < 2; part++)
+        factors[part] = build_broadcast(b, build_slice_along(b, table, 0, part, part + 1),
+                                        shape_of(x), dims_view(&leading));
+    const Value *straight = build_binary(b, OP_MULTIPLY, x, factors[0]);
+    const Value *crossed = build_binary(b, OP_MULTIPLY, build_reverse(b, x, INTS(0)), factors[1]);
+    const Value *is_imaginary =
+        build_convert(b, build_indices(b, ELEMENT_I32, shape_of(x), 0), ELEMENT_I1);
+    crossed = build_select(b, is_imaginary, crossed, build_unary(b, OP_NEGATE, crossed));
+    return build_binary(b, OP_ADD, straight, crossed);
 }
 
 // The factor of n for the next stage, or 0 if it has no small one.
@@ -107,7 +129,7 @@ static void transform_on_host(Transform t, const Exact *x, int64_t stride, Exact
 // With chirp[k] = root^(k * k / 2), the transform is chirp * ((x * chirp) convolved with 1 /
 // chirp). The spectrum is that of 1 / chirp, divided by its length.
 static bool fill_chirp(Transform t, Literal *chirp, Literal *spectrum) {
-    int64_t n = type_count(chirp->type), padded = type_count(spectrum->type);
+    int64_t n = chirp->type.dims[1], padded = spectrum->type.dims[1];
     Exact *filter = arena_try_allocate(t.b->scratch, 2 * (size_t)padded * sizeof *filter);
     if (!filter)
         return builder_fail(t.b, error_new(ERROR_MEMORY, "out of memory for an FFT's tables"));
@@ -124,48 +146,54 @@ static bool fill_chirp(Transform t, Literal *chirp, Literal *spectrum) {
 
 static const Value *transform_by_convolution(Transform t, const Value *x) {
     Builder *b = t.b;
-    int64_t n = x->type.dims[0], padded = 2 * floor_power_of_two(2 * n - 2);
-    Literal *chirp = new_table(t, INTS(n)), *spectrum = new_table(t, INTS(padded));
+    int64_t n = x->type.dims[1], padded = 2 * floor_power_of_two(2 * n - 2);
+    Literal *chirp = new_table(t, INTS(2, n)), *spectrum = new_table(t, INTS(2, padded));
     if (!chirp || !spectrum || !fill_chirp(t, chirp, spectrum))
         return x;
     x = scale_rows(b, x, build_constant(b, chirp));
-    x = build_pad_along(b, x, build_splat(b, type_rank0(t.element), 0), 0, 0, padded - n);
+    x = build_pad_along(b, x, build_splat(b, type_rank0(t.element), 0), 1, 0, padded - n);
     x = transform_columns(t, x);
     x = scale_rows(b, x, build_constant(b, spectrum));
     x = transform_columns((Transform){b, t.element, -t.sign}, x);
-    return scale_rows(b, build_slice_along(b, x, 0, 0, n), build_constant(b, chirp));
+    return scale_rows(b, build_slice_along(b, x, 1, 0, n), build_constant(b, chirp));
 }
 
-// Transforms each column of a matrix, without normalising.
+// Transforms each column of [2, n, columns], without normalising.
 static const Value *transform_columns(Transform t, const Value *x) {
     Builder *b = t.b;
-    int64_t n = x->type.dims[0], columns = x->type.dims[1], radix = choose_radix(n);
+    int64_t n = x->type.dims[1], columns = x->type.dims[2], radix = choose_radix(n);
     if (n == 1 || b->error)
         return x;
     if (!radix)
         return transform_by_convolution(t, x);
     int64_t rest = n / radix;
-    x = build_reshape(b, x, INTS(radix, rest * columns));
-    x = build_dot(b, build_roots(t, radix, radix, radix), x,
+    x = build_reshape(b, x, INTS(2 * radix, rest * columns));
+    x = build_dot(b, build_matrix(t, radix), x,
                   (DotDimensions){.lhs_contracting = INTS(1), .rhs_contracting = INTS(0)},
                   t.element);
-    if (rest == 1)
-        return x;
-    x = build_reshape(b, x, INTS(radix, rest, columns));
-    x = build_transpose(b, scale_rows(b, x, build_roots(t, radix, rest, n)), INTS(1, 0, 2));
-    x = transform_columns(t, build_reshape(b, x, INTS(rest, radix * columns)));
-    return build_reshape(b, x, INTS(n, columns));
+    if (rest > 1) {
+        x = build_reshape(b, x, INTS(2, radix, rest, columns));
+        x = build_transpose(b, scale_rows(b, x, build_roots(t, radix, rest, n)), INTS(0, 2, 1, 3));
+        x = transform_columns(t, build_reshape(b, x, INTS(2, rest, radix * columns)));
+    }
+    return build_reshape(b, x, INTS(2, n, columns));
 }
 
-static const Value *transform_axis(Transform t, const Value *x, int axis) {
-    int64_t n = x->type.dims[axis], inner = 1;
-    for (int d = axis + 1; d < x->type.rank; d++)
-        inner *= x->type.dims[d];
-    int64_t outer = type_count(x->type) / n / inner;
-    const Value *y = build_reshape(t.b, x, INTS(outer, n, inner));
-    y = build_reshape(t.b, build_transpose(t.b, y, INTS(1, 0, 2)), INTS(n, outer * inner));
-    y = build_reshape(t.b, transform_columns(t, y), INTS(n, outer, inner));
-    return build_reshape(t.b, build_transpose(t.b, y, INTS(1, 0, 2)), shape_of(x));
+// Takes real or complex numbers, and gives complex ones.
+static const Value *transform_axis(Transform t, const Value *z, int axis) {
+    Builder *b = t.b;
+    int64_t n = z->type.dims[axis], inner = 1;
+    for (int d = axis + 1; d < z->type.rank; d++)
+        inner *= z->type.dims[d];
+    int64_t outer = type_count(z->type) / n / inner;
+    const Value *x = build_reshape(b, z, INTS(1, outer, n, inner));
+    const Value *parts[] = {build_unary(b, OP_REAL, x), build_unary(b, OP_IMAG, x)};
+    x = build_transpose(b, build_concatenate(b, parts, 2, 0), INTS(0, 2, 1, 3));
+    x = transform_columns(t, build_reshape(b, x, INTS(2, n, outer * inner)));
+    x = build_transpose(b, build_reshape(b, x, INTS(2, n, outer, inner)), INTS(0, 2, 1, 3));
+    for (int part = 0; part < 2; part++)
+        parts[part] = build_reshape(b, build_slice_along(b, x, 0, part, part + 1), shape_of(z));
+    return build_binary(b, OP_COMPLEX, parts[0], parts[1]);
 }
 
 // Half of a real signal's spectrum, as n terms whose transform has the signal as its real part:
@@ -192,11 +220,10 @@ bool expand_fft(Builder *b, const Op *op, const Value **results) {
         return true;
     }
     bool is_inverse = kind == FFT_IFFT || kind == FFT_IRFFT;
-    Transform t = {b, kind == FFT_IRFFT ? x->type.element : type.element, is_inverse ? 1 : -1};
+    Transform t = {b, element_part(type.element), is_inverse ? 1 : -1};
     int last = type.rank - 1, first = type.rank - lengths.count;
 
     // The real axis is transformed while the others are at their shortest.
-    x = build_convert(b, x, t.element);
     if (kind != FFT_IRFFT)
         x = build_slice_along(b, transform_axis(t, x, last), last, 0, type.dims[last]);
     for (int axis = first; axis < last; axis++)
@@ -208,8 +235,7 @@ bool expand_fft(Builder *b, const Op *op, const Value **results) {
         double count = 1;
         for (int axis = first; axis <= last; axis++)
             count *= (double)type.dims[axis];
-        Type real = type_with_element(type, element_part(type.element));
-        x = build_divide_by_real(b, x, build_splat(b, real, count));
+        x = build_divide_by_real(b, x, build_splat(b, type_with_element(type, t.element), count));
     }
     results[0] = x;
     return true;

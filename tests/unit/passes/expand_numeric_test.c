@@ -81,7 +81,7 @@ static void ffts_take_n_log_n_products_in_their_own_precision(void) {
         int64_t products = 0;
         const Function *function = fft_function(FFT_FFT, "", "", LENGTHS[i], "f32");
         region_walk(expanded(function)->body, add_products, &products);
-        CHECK((double)products < 32 * LENGTHS[i] * log2(LENGTHS[i]), "length %d", LENGTHS[i]);
+        CHECK((double)products < 128 * LENGTHS[i] * log2(LENGTHS[i]), "length %d", LENGTHS[i]);
     }
     const Function *small = fft_function(FFT_RFFT, "5x", "", 32, "f32");
     CU_ASSERT_EQUAL(test_count_ops(expanded(small), OP_DOT_GENERAL), 1);
