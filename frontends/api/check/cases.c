@@ -16,7 +16,7 @@ static bool starts_with(const char *text, const char *prefix) {
 static const char *function_name(Arena *arena, const char *line, size_t length) {
     const char *keyword = memmem(line, length, "func.func", strlen("func.func"));
     const char *at = keyword ? memchr(keyword, '@', length - (size_t)(keyword - line)) : NULL;
-    return at ? arena_string(arena, at + 1, strcspn(at + 1, "( \n")) : NULL;
+    return at ? arena_string(arena, at + 1, strcspn(at + 1, "( \r\n")) : NULL;
 }
 
 // Reads up to the next separator, and moves `*text` and `*line` past it. Returns false if there was
@@ -25,15 +25,14 @@ static bool read_case(Arena *arena, const char **text, const char *end, Location
     *c = (Case){.start = *line, .source = *text};
     bool has_code = false;
     while (*text < end) {
-        const char *start = *text + strspn(*text, " \t\r");
-        const char *newline = memchr(start, '\n', (size_t)(end - start));
-        *text = newline ? newline + 1 : end;
+        const char *start = *text + strspn(*text, " \t"), *stop = start + strcspn(start, "\r\n");
+        *text = stop == end ? end : stop + (starts_with(stop, "\r\n") ? 2 : 1);
         line->line++;
         if (starts_with(start, "// -----") && strchr(" \t\r\n", start[strlen("// -----")]))
             break;
         c->size = (size_t)(*text - c->source);
         c->keeps_constants |= starts_with(start, "// check: keep-constants");
-        if (start == newline || start == end || starts_with(start, "//"))
+        if (start == stop || starts_with(start, "//"))
             continue;
         has_code = true;
         if (!c->name)
@@ -58,14 +57,26 @@ static void split_cases(Arena *arena, const char *path, const char *text, size_t
         cases->items[first].name = "";
 }
 
-static Error *add_file(Arena *arena, const char *path, CaseList *cases) {
+Error *read_text_file(Arena *arena, const char *path, char **text, size_t *size) {
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     FileContents file;
     TRY(file_read(path, &file));
-    char *text = arena_try_allocate(arena, file.size + 1);
-    if (text)
-        split_cases(arena, path, memcpy(text, file.bytes, file.size), file.size, cases);
+    if ((*text = arena_try_allocate(arena, file.size + 1))) {
+        memcpy(*text, file.bytes, file.size);
+        size_t skipped = starts_with(*text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+        *text += skipped;
+        *size = file.size - skipped;
+    }
     file_release(&file);
-    return text ? NULL : error_new(ERROR_MEMORY, "%s: out of memory", path);
+    return *text ? NULL : error_new(ERROR_MEMORY, "%s: out of memory", path);
+}
+
+static Error *add_file(Arena *arena, const char *path, CaseList *cases) {
+    char *text = NULL;
+    size_t size = 0;
+    TRY(read_text_file(arena, path, &text, &size));
+    split_cases(arena, path, text, size, cases);
+    return NULL;
 }
 
 static bool is_folder(const char *path) {

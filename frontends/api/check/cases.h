@@ -21,4 +21,7 @@ typedef LIST(Case) CaseList;
 // Appends the cases of a file, or of the .mlir files below a folder, in order of name.
 MUST_USE Error *find_cases(Arena *arena, const char *path, CaseList *cases);
 
+// The text is NUL-terminated, and has no byte-order mark.
+MUST_USE Error *read_text_file(Arena *arena, const char *path, char **text, size_t *size);
+
 #endif

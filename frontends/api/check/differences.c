@@ -1,116 +1,8 @@
 // A program without expectations is compared with the oracle in three steps, so that the first
 // difference points at its cause: the rewrites, then each piece alone, then the whole plan.
-#include <math.h>
-
-#include "frontends/api/check/jitter.h"
-#include "frontends/api/check/trial.h"
-#include "ir/compare.h"
+#include "frontends/api/check/baseline.h"
 #include "passes/cluster/extract.h"
-#include "passes/pipeline.h"
-
-// A specialised function, and what the oracle makes of it.
-typedef struct {
-    const Function *function;
-    LiteralList inputs, results;
-    bool includes_arithmetic; // see Jitter
-} Baseline;
-
-// Whether an element's difference from the baseline is within twice what the jitter did to it.
-static bool is_explained(const Literal *other, const Literal *base, const Literal *jittered,
-                         int64_t position) {
-    uint64_t moved = ulp_distance(jittered, base, position);
-    if (moved == 0 || moved == UINT64_MAX) // the latter: an integer changed, or a float overflowed
-        return moved != 0;
-    double difference = 0, room = 0;
-    for (int part = 0; part <= element_is(base->type.element, KIND_COMPLEX); part++) {
-        double value = literal_number(base, position, part);
-        difference = hypot(difference, literal_number(other, position, part) - value);
-        room = hypot(room, literal_number(jittered, position, part) - value);
-    }
-    return difference <= 2 * room;
-}
-
-static bool same_element(const Literal *a, const Literal *b, int64_t position) {
-    size_t offset = (size_t)(position * element_bytes(a->type.element));
-    Type type = type_rank0(a->type.element);
-    return first_mismatch(&(Literal){type, false, (char *)a->data + offset},
-                          &(Literal){type, false, (char *)b->data + offset}, (Tolerance){0}) < 0;
-}
-
-// The elements in which some results differ from the baseline's, with no explanation so far.
-typedef struct {
-    const Baseline *baseline;
-    LiteralList others;
-    bool **is_open; // by result and position
-    int64_t open_count;
-} Doubts;
-
-static Error *raise_doubts(Arena *arena, Doubts *doubts) {
-    doubts->is_open = ARENA_ARRAY(arena, bool *, doubts->others.count);
-    for (int r = 0; r < doubts->others.count; r++) {
-        const Literal *base = doubts->baseline->results.items[r];
-        TRY(error_context(match_types(arena, &doubts->others.items[r], base), "result %d", r));
-        Literal *flags;
-        TRY(literal_new(arena, type_with_element(base->type, ELEMENT_I1), &flags));
-        doubts->is_open[r] = flags->data;
-        for (int64_t i = 0; i < type_count(base->type); i++) {
-            doubts->is_open[r][i] = !same_element(doubts->others.items[r], base, i);
-            doubts->open_count += doubts->is_open[r][i];
-        }
-    }
-    return NULL;
-}
-
-static Error *settle_doubts(Arena *arena, Doubts *doubts, int round) {
-    const Baseline *baseline = doubts->baseline;
-    Jitter jitter = {(uint64_t)round / 2, round % 2, baseline->includes_arithmetic};
-    const Function *function;
-    LiteralList jittered;
-    TRY(add_jitter(arena, baseline->function, jitter, &function));
-    TRY(run_on_oracle(arena, NULL, function, baseline->inputs, &jittered));
-    for (int r = 0; r < jittered.count; r++) {
-        const Literal *base = baseline->results.items[r], *other = doubts->others.items[r];
-        for (int64_t i = 0; i < type_count(base->type); i++) {
-            if (doubts->is_open[r][i] && is_explained(other, base, jittered.items[r], i)) {
-                doubts->is_open[r][i] = false;
-                doubts->open_count--;
-            }
-        }
-    }
-    return NULL;
-}
-
-static Error *report_doubt(const Doubts *doubts, bool others_are_right) {
-    for (int r = 0; r < doubts->others.count; r++) {
-        const Literal *base = doubts->baseline->results.items[r], *other = doubts->others.items[r];
-        for (int64_t i = 0; i < type_count(base->type); i++) {
-            if (!doubts->is_open[r][i])
-                continue;
-            Text text = {0};
-            print_mismatch(&text, others_are_right ? base : other, others_are_right ? other : base,
-                           i);
-            Error *error = error_new(ERROR_INTERNAL, "result %d %s", r, text.chars);
-            text_free(&text);
-            return error;
-        }
-    }
-    return NULL;
-}
-
-// Injected errors can cancel by chance, so an element is wrong only if many rounds leave it so.
-static Error *compare(Arena *arena, const Baseline *baseline, LiteralList others,
-                      bool others_are_right) {
-    enum { MAX_ROUNDS = 16 };
-    Doubts doubts = {baseline, others};
-    TRY(raise_doubts(arena, &doubts));
-    for (int round = 0; round < MAX_ROUNDS && doubts.open_count; round++) {
-        Arena *scratch = arena_new();
-        Error *error = settle_doubts(scratch, &doubts, round);
-        arena_free(scratch);
-        TRY(error);
-    }
-    return report_doubt(&doubts, others_are_right);
-}
+#include "passes/passes.h"
 
 static Error *compare_devices(const Trial *trial, const Baseline *baseline) {
     Arena *arena = arena_new();
@@ -118,7 +10,7 @@ static Error *compare_devices(const Trial *trial, const Baseline *baseline) {
     Error *error =
         run_on_devices(arena, &trial->options, baseline->function, baseline->inputs, &got);
     if (!error)
-        error = compare(arena, baseline, got, false);
+        error = compare_with_baseline(arena, baseline, got, false);
     arena_free(arena);
     return error;
 }
@@ -159,23 +51,58 @@ static Error *compare_pieces(const Trial *trial, const Baseline *whole) {
     return NULL;
 }
 
-// The shared rewrites are judged alone only once something is known to be wrong.
-static Error *compare_rewrites(const Trial *trial, const Function *original,
-                               const Function *prepared, Baseline baseline) {
+// To find a pass that changes results, these are run again one at a time. NULL makes shapes static.
+static const struct {
+    const char *name;
+    Pass *run;
+} SUSPECTS[] = {
+    {"inline", pass_inline},
+    {"canonicalize", pass_canonicalize},
+    {"legalize", pass_legalize},
+    {"tf-index", pass_tf_index},
+    {"scan", pass_scan},
+    {"dead-code", pass_dead_code},
+    {"topk", pass_topk},
+    {"gather-to-slice", pass_gather_to_slice},
+    {"refine-shapes", NULL},
+    {"expand", pass_expand},
+    {"sort-by-key", pass_sort_by_key},
+    {"remove-empty", pass_remove_empty},
+    {"canonicalize", pass_canonicalize},
+    {"simplify-loops", pass_simplify_loops},
+    {"split", pass_split},
+};
+
+// Leaves `*culprit` alone unless one of the suspects brings the results to the wrong ones.
+static Error *find_culprit(const Trial *trial, const Function *function, const Baseline *wrong,
+                           const char **culprit) {
     Arena *arena = trial->arena;
-    LiteralList wanted, midway;
-    baseline.includes_arithmetic = true;
-    TRY(run_on_oracle(arena, trial->module, original, baseline.inputs, &wanted));
-    TRY(run_on_oracle(arena, NULL, prepared, baseline.inputs, &midway));
-    Error *error = compare(arena, &baseline, wanted, true);
-    if (!error)
-        return NULL;
-    Error *later = compare(arena, &baseline, midway, true);
-    error = error_context(error, "%s changed what @%s computes",
-                          later ? "the rewrites for its shapes" : "the shared rewrites",
-                          original->name);
-    error_free(later);
-    return error;
+    for (int i = 0; i < COUNT_OF(SUSPECTS); i++) {
+        const Function *old = function;
+        TRY(SUSPECTS[i].run
+                ? SUSPECTS[i].run(arena, trial->module, old, &function)
+                : refine_shapes(arena, old, input_types(arena, wrong->inputs), &function));
+        LiteralList results;
+        TRY(run_on_oracle(arena, trial->module, function, wrong->inputs, &results));
+        Error *difference = compare_with_baseline(arena, wrong, results, true);
+        if (!difference) {
+            *culprit = arena_printf(arena, "the pass %s", SUSPECTS[i].name);
+            return NULL;
+        }
+        error_free(difference);
+    }
+    return NULL;
+}
+
+static Error *compare_rewrites(const Trial *trial, const Function *original, Baseline specialized) {
+    LiteralList wanted;
+    specialized.includes_arithmetic = true;
+    TRY(run_on_oracle(trial->arena, trial->module, original, specialized.inputs, &wanted));
+    Error *error = compare_with_baseline(trial->arena, &specialized, wanted, true);
+    const char *culprit = "a rewrite";
+    if (error)
+        error_free(find_culprit(trial, original, &specialized, &culprit));
+    return error_context(error, "%s changed what @%s computes", culprit, original->name);
 }
 
 Error *try_against_oracle(const Trial *trial, const Function *function) {
@@ -184,9 +111,9 @@ Error *try_against_oracle(const Trial *trial, const Function *function) {
     const Function *prepared;
     TRY(seeded_inputs(arena, function, &whole.inputs));
     TRY(prepare_function(arena, trial->module, function, &prepared));
-    TRY(specialize_for(arena, prepared, whole.inputs, &whole.function));
+    TRY(specialize_function(arena, prepared, input_types(arena, whole.inputs), &whole.function));
     TRY(run_on_oracle(arena, NULL, whole.function, whole.inputs, &whole.results));
-    TRY(compare_rewrites(trial, function, prepared, whole));
+    TRY(compare_rewrites(trial, function, whole));
     if (trial->options.device_count == 0)
         return NULL;
     TRY(compare_pieces(trial, &whole));

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "ir/compare.h"
-#include "support/file.h"
 
 const char *measure_name(Measure measure) {
     static const char *const NAMES[] = {
@@ -115,10 +114,8 @@ static Error *parse_exception(char *line, Exception *exception) {
 }
 
 Error *read_exceptions(Arena *arena, const char *path, ExceptionList *exceptions) {
-    FileContents file;
-    TRY(file_read(path, &file));
-    char *rest = arena_string(arena, file.bytes, file.size);
-    file_release(&file);
+    char *rest;
+    TRY(read_text_file(arena, path, &rest, &(size_t){0}));
     for (Location location = {path, 1, 1}; rest; location.line++) {
         char *line = strsep(&rest, "\n");
         line += strspn(line, SPACES);

@@ -56,7 +56,7 @@ static Error *run(const Trial *trial, const Function *function, LiteralList inpu
     if (trial->options.device_count == 0)
         return run_on_oracle(trial->arena, trial->module, function, inputs, results);
     TRY(prepare_function(trial->arena, trial->module, function, &function));
-    TRY(specialize_for(trial->arena, function, inputs, &function));
+    TRY(specialize_function(trial->arena, function, input_types(trial->arena, inputs), &function));
     return run_on_devices(trial->arena, &trial->options, function, inputs, results);
 }
 

@@ -6,7 +6,6 @@
 #include "frontends/api/signature.h"
 #include "frontends/api/tensor.h"
 #include "ir/sample.h"
-#include "passes/pipeline.h"
 
 static Type some_static_type(Arena *arena, Type type) {
     enum { SOME_SIZE = 7, SOME_RANK = 2 };
@@ -30,12 +29,11 @@ Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs
     return NULL;
 }
 
-Error *specialize_for(Arena *arena, const Function *prepared, LiteralList inputs,
-                      const Function **specialized) {
+const Type *input_types(Arena *arena, LiteralList inputs) {
     Type *types = ARENA_ARRAY(arena, Type, inputs.count);
     for (int i = 0; i < inputs.count; i++)
         types[i] = type_as_port(inputs.items[i]->type);
-    return specialize_function(arena, prepared, types, specialized);
+    return types;
 }
 
 Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,

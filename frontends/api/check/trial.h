@@ -27,8 +27,7 @@ typedef LIST(const Literal *) LiteralList;
 
 // The same on every run. Unknown sizes are given a small one.
 MUST_USE Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs);
-MUST_USE Error *specialize_for(Arena *arena, const Function *prepared, LiteralList inputs,
-                               const Function **specialized);
+const Type *input_types(Arena *arena, LiteralList inputs);
 
 // Inputs are dense. The devices take a specialised function.
 MUST_USE Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,
