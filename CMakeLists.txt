@@ -18,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers -ffp-contract=off)
+add_link_options(LINKER:--build-id) # the kernel cache tells builds apart by it
 if(YOKE_WERROR)
   add_compile_options(-Werror)
 endif()

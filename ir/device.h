@@ -44,8 +44,10 @@ typedef struct {
 
 typedef struct {
     // When it returns, the kernels are ready to run: the driver has no work left over for the first
-    // launch that could have been done now. `code` keeps no pointer to them.
-    Error *(*compile)(Device *device, const Kernel *const *kernels, int count, Code **code);
+    // launch that could have been done now. `code` keeps no pointer to them. Repeats and
+    // kernels seen before cost little: `built` is how many different ones no cache served.
+    Error *(*compile)(Device *device, const Kernel *const *kernels, int count, Code **code,
+                      int *built);
     void (*free_code)(Device *device, Code *code);
 
     // `bytes` is positive. Freed memory is recycled, so both are cheap in a steady state. Memory
@@ -71,10 +73,18 @@ struct Device {
     const Routine *routines; // ends with a NULL name; may itself be NULL
 };
 
+// Where compiled kernels are kept between processes. Either folder may be NULL.
+typedef struct {
+    const char *folder;
+    int64_t max_bytes;
+    const char *trusted_folder; // only read
+} CacheOptions;
+
 typedef struct {
     int threads; // 0 for as many as the process may use
     bool forces_loops;
     LoopShape loops; // for devices that can run either
+    CacheOptions cache;
 } DeviceOptions;
 
 typedef LIST(DeviceInfo) DeviceInfoList;

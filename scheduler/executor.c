@@ -5,7 +5,7 @@
 
 #include "scheduler/plan.h"
 
-// The memory of one run. It is kept for the next, so that a steady state allocates only results.
+// The handles of one run. Its temporaries go back to their devices at the end, for any plan to use.
 typedef struct Frame {
     struct Frame *next;
     Memory **operands; // for the call in hand
@@ -33,13 +33,6 @@ static void free_block(const Plan *plan, int b, Memory *memory) {
         device->ops->free(device, memory, plan->blocks.items[b].bytes);
 }
 
-static void free_frame(const Plan *plan, Frame *frame) {
-    for (int b = 0; b < plan->blocks.count; b++)
-        if (plan->blocks.items[b].slot->role == SLOT_TEMPORARY)
-            free_block(plan, b, frame->blocks[b]);
-    free(frame);
-}
-
 void executor_free(Executor *e) {
     if (!e)
         return;
@@ -47,7 +40,7 @@ void executor_free(Executor *e) {
     while (e->idle) {
         Frame *frame = e->idle;
         e->idle = frame->next;
-        free_frame(plan, frame);
+        free(frame);
     }
     for (int b = 0; b < plan->blocks.count; b++)
         free_block(plan, b, e->uploads[b]);
@@ -78,10 +71,11 @@ static Error *prepare(Executor *e) {
     const Plan *plan = e->plan;
     for (int d = 0; d < plan->options.device_count; d++) {
         Device *device = plan->options.devices[d];
+        int built = 0;
         if (plan->kernels[d].count)
             TRY(device->ops->compile(device, plan->kernels[d].items, plan->kernels[d].count,
-                                     &e->code[d]));
-        e->stats.kernels_compiled += plan->kernels[d].count;
+                                     &e->code[d], &built));
+        e->stats.kernels_compiled += built;
     }
     for (int b = 0; b < plan->blocks.count; b++) {
         const Slot *slot = plan->blocks.items[b].slot;
@@ -125,6 +119,12 @@ static Frame *take_frame(Executor *e) {
 }
 
 static void return_frame(Executor *e, Frame *frame, const Stats *run) {
+    // In reverse, so that the next run takes each block for the same purpose.
+    for (int b = e->plan->blocks.count; b-- > 0;) {
+        if (e->plan->blocks.items[b].slot->role == SLOT_TEMPORARY)
+            free_block(e->plan, b, frame->blocks[b]);
+        frame->blocks[b] = NULL;
+    }
     pthread_mutex_lock(&e->lock);
     frame->next = e->idle;
     e->idle = frame;
@@ -147,7 +147,7 @@ static Error *fill_frame(const Executor *e, Frame *frame, Tensor *const *inputs,
             TRY(tensor_new(device, types[slot->index], &results[slot->index], memory));
         else if (slot->role == SLOT_CONSTANT)
             *memory = e->uploads[b] ? e->uploads[b] : slot->literal->data;
-        else if (!*memory)
+        else
             TRY(device->ops->allocate(device, plan->blocks.items[b].bytes, memory));
     }
     for (int i = 0; i < plan->function->body->result_count; i++)

@@ -60,7 +60,7 @@ struct Plan {
     LIST(Step *) steps;
     LIST(Slot *) slots;
     LIST(MemoryBlock) blocks;
-    LIST(const Kernel *) kernels[MAX_DEVICES]; // each once
+    LIST(const Kernel *) kernels[MAX_DEVICES];
 };
 
 // The stages of plan_function, in order.

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "scheduler/plan.h"
-#include "support/map.h"
 
 // Where a value and its views are.
 typedef struct {
@@ -22,8 +21,7 @@ typedef struct {
     // By value id.
     Storage **storage;
     int *uses;
-    int *device;              // where it is made
-    Map kernels[MAX_DEVICES]; // from a kernel's text to its number
+    int *device; // where it is made
 } Sequencer;
 
 // Before any step is made: counting uses, and finding where values are made.
@@ -156,17 +154,9 @@ static Slot *take(Sequencer *s, const Value *value, int device) {
 
 // Kernels and library calls
 
-static int kernel_number(Sequencer *s, const Kernel *kernel, int device) {
-    Text text = {0};
-    kernel_print(&text, kernel);
-    int *number = map_find(&s->kernels[device], text.chars, text.length);
-    if (!number) {
-        number = ARENA_COPY(s->arena, int, &s->plan->kernels[device].count, 1);
-        map_store(s->arena, &s->kernels[device], text.chars, text.length, number);
-        LIST_PUSH(s->arena, &s->plan->kernels[device], kernel);
-    }
-    text_free(&text);
-    return *number;
+static int add_kernel(Sequencer *s, const Kernel *kernel, int device) {
+    LIST_PUSH(s->arena, &s->plan->kernels[device], kernel);
+    return s->plan->kernels[device].count - 1;
 }
 
 static const Routine *find_routine(const Device *device, const char *name) {
@@ -214,7 +204,7 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
         finish_use(s, cluster->inputs.items[i]);
 
     int kernel =
-        lowered.calls.items[0].kernel ? kernel_number(s, lowered.calls.items[0].kernel, d) : 0;
+        lowered.calls.items[0].kernel ? add_kernel(s, lowered.calls.items[0].kernel, d) : 0;
     for (const Call *call = lowered.calls.items; call < lowered.calls.items + lowered.calls.count;
          call++) {
         Step *step = add_step(s, STEP_CALL);

@@ -1,5 +1,14 @@
 find_library(CUNIT_LIBRARY cunit REQUIRED)
 
+# CTest reads this first. So every test compiles afresh, and one that turns the cache on again still
+# leaves the user's alone.
+file(CONFIGURE OUTPUT environment.cmake CONTENT [[
+set(ENV{YOKE_CACHE} off)
+set(ENV{YOKE_CACHE_DIR} "@CMAKE_CURRENT_BINARY_DIR@/cache")
+unset(ENV{YOKE_TRUSTED_CACHE})
+]] @ONLY)
+set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 # Every other source under unit/ is shared by the test programs.
 file(GLOB_RECURSE test_programs CONFIGURE_DEPENDS unit/*_test.c)
 file(GLOB_RECURSE test_helpers CONFIGURE_DEPENDS unit/*.c)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/batch.h"
 #include "backends/cpu/device.h"
+#include "backends/cpu/emit.h"
 #include "backends/cpu/jit.h"
 #include "backends/cpu/top_k/top_k.h"
 #include "ir/library.h"
@@ -27,6 +27,7 @@ typedef struct {
     Device device;
     Pool *pool;
     Recycler *recycler;
+    KernelCache *cache;
 } Cpu;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
 } Entry;
 
 struct Code {
-    Jit *jit;
+    Batch *batch;
     int64_t local_bytes; // the most that any kernel needs, so that all reuse one warm block
     Entry entries[];
 };
@@ -56,38 +57,29 @@ static Error *finished(Event **done) {
 
 // Code
 
-static Error *compile_batch(Cpu *cpu, Arena *arena, const Kernel *const *kernels, int count,
-                            Code **result) {
-    Batch batch = batch_new(arena, kernels, count);
-    KernelFunction *functions = ARENA_ARRAY(arena, KernelFunction, batch.distinct.count);
-    Jit *jit;
-    TRY(jit_compile(cpu->pool, batch.distinct.items, batch.distinct.count, functions, &jit));
+static Error *cpu_compile(Device *device, const Kernel *const *kernels, int count, Code **result,
+                          int *built) {
+    for (int i = 0; i < count; i++)
+        if (kernels[i]->group_size != 1)
+            return error_new(ERROR_UNSUPPORTED,
+                             "kernel %s has groups of %d work-items, and the CPU allows 1",
+                             kernels[i]->name, kernels[i]->group_size);
+    Batch *batch;
+    TRY(batch_new(cpu_of(device)->cache, kernels, count, &batch, built));
     Code *code = must_allocate(sizeof *code + sizeof(Entry) * (size_t)count);
-    code->jit = jit;
+    code->batch = batch;
     for (int i = 0; i < count; i++) {
         int64_t local_bytes = cpu_local_bytes(kernels[i]);
-        code->entries[i] = (Entry){functions[batch.positions[i]], local_bytes > 0};
+        code->entries[i] = (Entry){(KernelFunction)batch_entry(batch, i), local_bytes > 0};
         code->local_bytes = max_i64(code->local_bytes, local_bytes);
     }
     *result = code;
     return NULL;
 }
 
-static Error *cpu_compile(Device *device, const Kernel *const *kernels, int count, Code **code) {
-    for (int i = 0; i < count; i++)
-        if (kernels[i]->group_size != 1)
-            return error_new(ERROR_UNSUPPORTED,
-                             "kernel %s has groups of %d work-items, and the CPU allows 1",
-                             kernels[i]->name, kernels[i]->group_size);
-    Arena *arena = arena_new();
-    Error *error = compile_batch(cpu_of(device), arena, kernels, count, code);
-    arena_free(arena);
-    return error;
-}
-
 static void cpu_free_code(Device *device, Code *code) {
     (void)device;
-    jit_free(code->jit);
+    batch_free(code->batch);
     free(code);
 }
 
@@ -187,6 +179,7 @@ static Error *cpu_wait(Device *device, Event *event) {
 }
 
 static void cpu_close(Device *device) {
+    cache_free(cpu_of(device)->cache);
     pool_free(cpu_of(device)->pool);
     recycler_free(cpu_of(device)->recycler);
     free(device);
@@ -241,6 +234,10 @@ static Error *cpu_open(int index, const DeviceOptions *options, Device **device)
                                                .release = release_block,
                                                .max_block_bytes = info.max_allocation_bytes,
                                                .max_idle_bytes = info.memory_bytes / 4});
+    Text identity = {0};
+    jit_identity(&identity);
+    cpu->cache = cache_new(&cpu->device, &JIT_COMPILER, identity.chars, &options->cache);
+    text_free(&identity);
     *device = &cpu->device;
     return NULL;
 }

@@ -10,13 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/cpu/device.h"
+#include "backends/cpu/emit.h"
+
 // Lowering has already chosen the loops and the vectors, so this only tidies up.
 static const char PIPELINE[] = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
                                "simplifycfg,loop-mssa(licm))";
 
-struct Jit {
+typedef struct {
     LLVMOrcLLJITRef linker;
-};
+    Text objects; // each follows its size, as a size_t
+} Unit;
 
 // The host
 
@@ -46,6 +50,14 @@ void jit_describe_host(DeviceInfo *info) {
     LLVMGetVersion(&major, &minor, &patch);
     (void)snprintf(info->description, sizeof info->description, "%s, LLVM %u.%u.%u", host.cpu,
                    major, minor, patch);
+}
+
+void jit_identity(Text *identity) {
+    start_llvm();
+    unsigned major, minor, patch;
+    LLVMGetVersion(&major, &minor, &patch);
+    text_printf(identity, "LLVM %u.%u.%u %s %s %s", major, minor, patch, host.triple, host.cpu,
+                host.features);
 }
 
 // These two take over what LLVM gave, which is NULL on success.
@@ -138,6 +150,28 @@ static void compile_range(void *argument, int64_t begin, int64_t end, int thread
     LLVMDisposeTargetMachine(machine);
 }
 
+static Error *compile_objects(Pool *pool, const Kernel *const *kernels, int count, Text *objects) {
+    Arena *arena = arena_new();
+    Compilation compilation = {kernels, ARENA_ARRAY(arena, LLVMMemoryBufferRef, count),
+                               ARENA_ARRAY(arena, Error *, count)};
+    pool_run(pool, count, compile_range, &compilation);
+    Error *error = NULL;
+    for (int i = 0; i < count; i++) {
+        if (error)
+            error_free(compilation.errors[i]);
+        else
+            error = compilation.errors[i];
+        if (!compilation.objects[i])
+            continue;
+        size_t size = LLVMGetBufferSize(compilation.objects[i]);
+        text_append_bytes(objects, &size, sizeof size);
+        text_append_bytes(objects, LLVMGetBufferStart(compilation.objects[i]), size);
+        LLVMDisposeMemoryBuffer(compilation.objects[i]);
+    }
+    arena_free(arena);
+    return error;
+}
+
 // From object files to functions
 
 // What LLVM calls where the processor has no instruction. The linker could not find these by name
@@ -166,50 +200,69 @@ static void stay_silent(void *context, LLVMErrorRef failure) {
     LLVMConsumeError(failure);
 }
 
-// Takes what it uses out of `compilation`.
-static Error *link_objects(Jit *jit, Compilation *compilation, int count,
-                           KernelFunction *functions) {
-    TRY(from_llvm(LLVMOrcCreateLLJIT(&jit->linker, NULL)));
-    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->linker),
+// Each is linked when one of its kernels is first looked up.
+static Error *add_objects(Unit *unit, const Text *objects) {
+    TRY(from_llvm(LLVMOrcCreateLLJIT(&unit->linker, NULL)));
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(unit->linker),
                                             stay_silent, NULL);
-    TRY(define_runtime(jit->linker));
-    LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit->linker);
-    for (int i = 0; i < count; i++) {
-        Error *error = compilation->errors[i];
-        LLVMMemoryBufferRef object = compilation->objects[i];
-        compilation->errors[i] = NULL;
-        compilation->objects[i] = NULL;
-        TRY(error);
-        if (object)
-            TRY(from_llvm(LLVMOrcLLJITAddObjectFile(jit->linker, library, object)));
-        LLVMOrcExecutorAddress address;
-        TRY(from_llvm(LLVMOrcLLJITLookup(jit->linker, &address, symbol_of(i).chars)));
-        functions[i] = (KernelFunction)address; // NOLINT(performance-no-int-to-ptr)
+    TRY(define_runtime(unit->linker));
+    for (size_t at = 0, size; at < objects->length; at += sizeof size + size) {
+        memcpy(&size, objects->chars + at, sizeof size);
+        LLVMMemoryBufferRef object =
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(objects->chars + at + sizeof size, size, "");
+        TRY(from_llvm(LLVMOrcLLJITAddObjectFile(
+            unit->linker, LLVMOrcLLJITGetMainJITDylib(unit->linker), object)));
     }
     return NULL;
 }
 
-Error *jit_compile(Pool *pool, const Kernel *const *kernels, int count, KernelFunction *functions,
-                   Jit **jit) {
-    start_llvm();
-    Arena *arena = arena_new();
-    Compilation compilation = {kernels, ARENA_ARRAY(arena, LLVMMemoryBufferRef, count),
-                               ARENA_ARRAY(arena, Error *, count)};
-    pool_run(pool, count, compile_range, &compilation);
-    *jit = must_allocate(sizeof **jit);
-    Error *error = link_objects(*jit, &compilation, count, functions);
-    for (int i = 0; i < count; i++) {
-        error_free(compilation.errors[i]);
-        LLVMDisposeMemoryBuffer(compilation.objects[i]);
-    }
-    arena_free(arena);
+static void free_unit(Device *device, void *handle) {
+    (void)device;
+    Unit *unit = handle;
+    if (unit->linker)
+        error_free(from_llvm(LLVMOrcDisposeLLJIT(unit->linker)));
+    text_free(&unit->objects);
+    free(unit);
+}
+
+static Error *load_unit(Device *device, const Text *binary, void **unit) {
+    *unit = must_allocate(sizeof(Unit));
+    Error *error = add_objects(*unit, binary);
     if (error)
-        jit_free(*jit);
+        free_unit(device, *unit);
     return error;
 }
 
-void jit_free(Jit *jit) {
-    if (jit->linker)
-        error_free(from_llvm(LLVMOrcDisposeLLJIT(jit->linker)));
-    free(jit);
+static Error *build_unit(Device *device, const Kernel *const *kernels, int count, void **unit) {
+    Text objects = {0};
+    Error *error = compile_objects(cpu_pool(device), kernels, count, &objects);
+    if (error || (error = load_unit(device, &objects, unit)))
+        text_free(&objects);
+    else
+        ((Unit *)*unit)->objects = objects;
+    return error;
 }
+
+static Error *save_unit(Device *device, void *handle, Text *binary) {
+    (void)device;
+    const Unit *unit = handle;
+    text_append_bytes(binary, unit->objects.chars, unit->objects.length);
+    return NULL;
+}
+
+static Error *look_up(Device *device, void *handle, int index, const Kernel *kernel, void **entry) {
+    (void)device, (void)kernel;
+    const Unit *unit = handle;
+    LLVMOrcExecutorAddress address;
+    TRY(from_llvm(LLVMOrcLLJITLookup(unit->linker, &address, symbol_of(index).chars)));
+    *entry = (void *)address; // NOLINT(performance-no-int-to-ptr)
+    return NULL;
+}
+
+const Compiler JIT_COMPILER = {
+    .build = build_unit,
+    .save = save_unit,
+    .load = load_unit,
+    .new_entry = look_up,
+    .free_unit = free_unit,
+};

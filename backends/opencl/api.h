@@ -18,6 +18,8 @@
     X(CreateCommandQueue)      \
     X(ReleaseCommandQueue)     \
     X(CreateProgramWithSource) \
+    X(CreateProgramWithBinary) \
+    X(GetProgramInfo)          \
     X(BuildProgram)            \
     X(GetProgramBuildInfo)     \
     X(ReleaseProgram)          \

@@ -1,12 +1,17 @@
-// An open device: one context and one in-order queue. A Memory is a cl_mem, and an Event a
-// cl_event. Only releases go unchecked, since nothing could be done about their failure.
+// An open device: one context, and one in-order queue for its commands. A Memory is a cl_mem, an
+// Event a cl_event, and a Code a Batch. Only releases go unchecked, since nothing could be done
+// about their failure.
 #include "backends/opencl/device.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "backends/batch.h"
+#include "backends/cache/cache.h"
 #include "backends/opencl/emit.h"
+#include "backends/opencl/program.h"
 #include "support/recycler.h"
 
 typedef struct {
@@ -15,22 +20,17 @@ typedef struct {
     OpenClDevice found;
     cl_context context;
     cl_command_queue queue;
-    pthread_mutex_t launching; // a kernel holds its arguments until it is enqueued
+    cl_command_queue first_launches; // which may compile, and so must not hold up the others
+    pthread_mutex_t launching;       // a kernel holds its arguments until it is enqueued
     Recycler *recycler;
+    KernelCache *cache;
 } OpenCl;
 
 typedef struct {
     cl_kernel handle;
-    const char *name;
+    char name[64];
     int group_size;
 } Entry;
-
-struct Code {
-    Arena *arena;
-    cl_program program;
-    LIST(Entry) entries;
-    const int *positions; // in `entries`, for each kernel of the batch
-};
 
 static OpenCl *opencl_of(Device *device) {
     return (OpenCl *)device;
@@ -57,30 +57,32 @@ static Error *enqueued(const OpenCl *cl, Error *error, cl_event event, Event **d
 }
 
 // Returns from the function that uses it.
-#define RETURN_ENQUEUED(cl, done, function, ...)                                                \
-    do {                                                                                        \
-        cl_event event = NULL;                                                                  \
-        cl_int status;                                                                          \
-        do                                                                                      \
-            status =                                                                            \
-                (cl)->api->function((cl)->queue, __VA_ARGS__, 0, NULL, (done) ? &event : NULL); \
-        while (made_room(cl, status));                                                          \
-        return enqueued(cl, opencl_status(status, #function), event, done);                     \
+#define RETURN_ENQUEUED(cl, done, function, ...)                                        \
+    do {                                                                                \
+        cl_event event = NULL;                                                          \
+        cl_int status;                                                                  \
+        do                                                                              \
+            status = (cl)->api->function(__VA_ARGS__, 0, NULL, (done) ? &event : NULL); \
+        while (made_room(cl, status));                                                  \
+        return enqueued(cl, opencl_status(status, #function), event, done);             \
     } while (0)
 
 static Error *opencl_write(Device *device, Memory *to, const void *from, int64_t bytes,
                            Event **done) {
-    RETURN_ENQUEUED(opencl_of(device), done, EnqueueWriteBuffer, (cl_mem)to, CL_FALSE, 0,
-                    (size_t)bytes, from);
+    const OpenCl *cl = opencl_of(device);
+    RETURN_ENQUEUED(cl, done, EnqueueWriteBuffer, cl->queue, (cl_mem)to, CL_FALSE, 0, (size_t)bytes,
+                    from);
 }
 
 static Error *opencl_read(Device *device, void *to, Memory *from, int64_t bytes, Event **done) {
-    RETURN_ENQUEUED(opencl_of(device), done, EnqueueReadBuffer, (cl_mem)from, CL_FALSE, 0,
+    const OpenCl *cl = opencl_of(device);
+    RETURN_ENQUEUED(cl, done, EnqueueReadBuffer, cl->queue, (cl_mem)from, CL_FALSE, 0,
                     (size_t)bytes, to);
 }
 
 static Error *opencl_copy(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done) {
-    RETURN_ENQUEUED(opencl_of(device), done, EnqueueCopyBuffer, (cl_mem)from, (cl_mem)to, 0, 0,
+    const OpenCl *cl = opencl_of(device);
+    RETURN_ENQUEUED(cl, done, EnqueueCopyBuffer, cl->queue, (cl_mem)from, (cl_mem)to, 0, 0,
                     (size_t)bytes);
 }
 
@@ -96,22 +98,22 @@ static Error *set_arguments(const OpenClApi *api, cl_kernel kernel, int64_t grou
 
 // The groups are folded into rows. GPUs may count a row's work-items in 32 bits, and PoCL compiles
 // a kernel a second time for rows that need more than 16.
-static Error *enqueue_kernel(const OpenCl *cl, const Entry *entry, int64_t groups,
-                             Operands operands, Event **done) {
+static Error *enqueue_kernel(const OpenCl *cl, cl_command_queue queue, const Entry *entry,
+                             int64_t groups, Operands operands, Event **done) {
     TRY(set_arguments(cl->api, entry->handle, groups, operands));
     int64_t row_items = cl->device.info.kind == DEVICE_CPU ? 1 << 15 : 1 << 30;
     int64_t count = max_i64(groups, 1), rows = ceil_div(count, row_items / entry->group_size);
     size_t global[] = {(size_t)(ceil_div(count, rows) * entry->group_size), (size_t)rows};
     size_t local[] = {(size_t)entry->group_size, 1};
-    RETURN_ENQUEUED(cl, done, EnqueueNDRangeKernel, entry->handle, 2, NULL, global, local);
+    RETURN_ENQUEUED(cl, done, EnqueueNDRangeKernel, queue, entry->handle, 2, NULL, global, local);
 }
 
 static Error *opencl_launch(Device *device, const Code *code, int kernel, int64_t groups,
                             Operands operands, Event **done) {
     OpenCl *cl = opencl_of(device);
-    const Entry *entry = &code->entries.items[code->positions[kernel]];
+    const Entry *entry = batch_entry((const Batch *)code, kernel);
     pthread_mutex_lock(&cl->launching);
-    Error *error = enqueue_kernel(cl, entry, groups, operands, done);
+    Error *error = enqueue_kernel(cl, cl->queue, entry, groups, operands, done);
     pthread_mutex_unlock(&cl->launching);
     return error_context(error, "kernel %s", entry->name);
 }
@@ -127,40 +129,46 @@ static Error *opencl_wait(Device *device, Event *event) {
 
 // Code
 
-static Error *with_build_log(const OpenCl *cl, const Code *code, Error *error) {
-    size_t bytes = 0;
-    if (!error || cl->api->GetProgramBuildInfo(code->program, cl->found.id, CL_PROGRAM_BUILD_LOG, 0,
-                                               NULL, &bytes) != CL_SUCCESS)
-        return error;
-    char *log = arena_allocate(code->arena, bytes + 1);
-    if (cl->api->GetProgramBuildInfo(code->program, cl->found.id, CL_PROGRAM_BUILD_LOG, bytes, log,
-                                     NULL) != CL_SUCCESS ||
-        !*log)
-        return error;
-    Error *longer = error_new(error->kind, "%s; the build log says:\n%s", error->message, log);
-    error_free(error);
-    return longer;
+static Driver driver_of(Device *device) {
+    const OpenCl *cl = opencl_of(device);
+    return (Driver){cl->api, &cl->found, cl->context};
 }
 
-static Error *build_program(const OpenCl *cl, Code *code, const char *source) {
-    cl_int status;
-    code->program = cl->api->CreateProgramWithSource(cl->context, 1, &source, NULL, &status);
-    TRY(opencl_status(status, "CreateProgramWithSource"));
-    Error *error = CL_CALL(cl->api, BuildProgram, code->program, 1, &cl->found.id,
-                           cl->found.build_options, NULL, NULL);
-    return with_build_log(cl, code, error);
+static Error *build_unit(Device *device, const Kernel *const *kernels, int count, void **unit) {
+    Text source = {0};
+    cl_program program = NULL;
+    Error *error = opencl_emit(&source, &device->info.target, kernels, count);
+    error = error ? error : program_from_source(driver_of(device), source.chars, &program);
+    text_free(&source);
+    *unit = program;
+    return error;
 }
 
-static Error *add_entry(const OpenCl *cl, Code *code, const Kernel *kernel) {
+static Error *save_unit(Device *device, void *unit, Text *binary) {
+    return program_append_binary(driver_of(device), unit, binary);
+}
+
+static Error *load_unit(Device *device, const Text *binary, void **unit) {
+    cl_program program;
+    TRY(program_from_binary(driver_of(device), binary, &program));
+    *unit = program;
+    return NULL;
+}
+
+static void free_unit(Device *device, void *unit) {
+    opencl_of(device)->api->ReleaseProgram(unit);
+}
+
+static Error *prepare_entry(const OpenCl *cl, cl_program program, int index, const Kernel *kernel,
+                            Entry *entry) {
     cl_int status;
-    const char *symbol = arena_printf(code->arena, OPENCL_KERNEL_NAME, code->entries.count);
-    Entry entry = {cl->api->CreateKernel(code->program, symbol, &status),
-                   arena_printf(code->arena, "%s", kernel->name), kernel->group_size};
+    char symbol[32];
+    (void)snprintf(symbol, sizeof symbol, OPENCL_KERNEL_NAME, index);
+    entry->handle = cl->api->CreateKernel(program, symbol, &status);
     TRY(opencl_status(status, "CreateKernel"));
-    LIST_PUSH(code->arena, &code->entries, entry);
 
     size_t limit;
-    TRY(CL_CALL(cl->api, GetKernelWorkGroupInfo, entry.handle, cl->found.id,
+    TRY(CL_CALL(cl->api, GetKernelWorkGroupInfo, entry->handle, cl->found.id,
                 CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
     if (limit < (size_t)kernel->group_size)
         return error_new(ERROR_UNSUPPORTED,
@@ -168,50 +176,67 @@ static Error *add_entry(const OpenCl *cl, Code *code, const Kernel *kernel) {
                          kernel->group_size, limit);
 
     // Drivers leave part of the compiling to the first launch. This one has no groups.
-    Operands nothing = {
-        ARENA_ARRAY(code->arena, Memory *, kernel->buffers.count), kernel->buffers.count,
-        ARENA_ARRAY(code->arena, int64_t, kernel->argument_count), kernel->argument_count};
-    return enqueue_kernel(cl, &entry, 0, nothing, NULL);
+    Arena *arena = arena_new();
+    Operands nothing = {ARENA_ARRAY(arena, Memory *, kernel->buffers.count), kernel->buffers.count,
+                        ARENA_ARRAY(arena, int64_t, kernel->argument_count),
+                        kernel->argument_count};
+    Error *error = enqueue_kernel(cl, cl->first_launches, entry, 0, nothing, NULL);
+    arena_free(arena);
+    return error ? error : CL_CALL(cl->api, Finish, cl->first_launches);
 }
 
-static Error *compile_batch(const OpenCl *cl, Code *code, Batch batch) {
-    code->positions = batch.positions;
-    if (batch.distinct.count == 0)
-        return NULL;
-    Text source = {0};
-    Error *error =
-        opencl_emit(&source, &cl->device.info.target, batch.distinct.items, batch.distinct.count);
-    if (!error)
-        error = build_program(cl, code, source.chars);
-    text_free(&source);
-    TRY(error);
-    for (int i = 0; i < batch.distinct.count; i++) {
-        const Kernel *kernel = batch.distinct.items[i];
-        TRY(error_context(add_entry(cl, code, kernel), "kernel %s", kernel->name));
-    }
-    return CL_CALL(cl->api, Finish, cl->queue);
+static void free_entry(Device *device, void *handle) {
+    Entry *entry = handle;
+    if (entry->handle)
+        opencl_of(device)->api->ReleaseKernel(entry->handle);
+    free(entry);
+}
+
+static Error *new_entry(Device *device, void *unit, int index, const Kernel *kernel,
+                        void **result) {
+    Entry *entry = must_allocate(sizeof *entry);
+    (void)snprintf(entry->name, sizeof entry->name, "%s", kernel->name);
+    entry->group_size = kernel->group_size;
+    Error *error = prepare_entry(opencl_of(device), unit, index, kernel, entry);
+    if (error)
+        free_entry(device, entry);
+    else
+        *result = entry;
+    return error_context(error, "kernel %s", kernel->name);
+}
+
+static KernelCache *open_cache(OpenCl *cl, const CacheOptions *options) {
+    const DeviceInfo *info = &cl->device.info;
+    Compiler compiler = {
+        .build = build_unit,
+        .save = save_unit,
+        .load = load_unit,
+        .new_entry = new_entry,
+        .free_entry = free_entry,
+        .free_unit = free_unit,
+        // Asked for a binary, PoCL compiles every kernel again, for groups of any size.
+        .saves_slowly = strcasestr(cl->found.version, "pocl") != NULL,
+    };
+    Text identity = {0};
+    text_printf(&identity, "%s\n%s\n%s\n%d lanes, %" PRId64 " local bytes, f64 %d",
+                info->description, cl->found.version, cl->found.build_options,
+                info->target.max_lanes, info->target.local_bytes, info->target.has_f64);
+    KernelCache *cache = cache_new(&cl->device, &compiler, identity.chars, options);
+    text_free(&identity);
+    return cache;
+}
+
+static Error *opencl_compile(Device *device, const Kernel *const *kernels, int count, Code **code,
+                             int *built) {
+    Batch *batch;
+    TRY(batch_new(opencl_of(device)->cache, kernels, count, &batch, built));
+    *code = (Code *)batch;
+    return NULL;
 }
 
 static void opencl_free_code(Device *device, Code *code) {
-    const OpenClApi *api = opencl_of(device)->api;
-    for (int i = 0; i < code->entries.count; i++)
-        api->ReleaseKernel(code->entries.items[i].handle);
-    if (code->program)
-        api->ReleaseProgram(code->program);
-    arena_free(code->arena);
-}
-
-static Error *opencl_compile(Device *device, const Kernel *const *kernels, int count,
-                             Code **result) {
-    Arena *arena = arena_new();
-    Code *code = ARENA_NEW(arena, Code);
-    code->arena = arena;
-    Error *error = compile_batch(opencl_of(device), code, batch_new(arena, kernels, count));
-    if (error)
-        opencl_free_code(device, code);
-    else
-        *result = code;
-    return error;
+    (void)device;
+    batch_free((Batch *)code);
 }
 
 // Memory
@@ -249,6 +274,9 @@ static void opencl_close(Device *device) {
         error_free(opencl_wait(device, NULL));
         cl->api->ReleaseCommandQueue(cl->queue);
     }
+    if (cl->first_launches)
+        cl->api->ReleaseCommandQueue(cl->first_launches);
+    cache_free(cl->cache);
     recycler_free(cl->recycler);
     if (cl->context)
         cl->api->ReleaseContext(cl->context);
@@ -269,17 +297,20 @@ static const DeviceOps OPS = {
     .close = opencl_close,
 };
 
-static Error *create_queue(OpenCl *cl) {
+static Error *create_queues(OpenCl *cl) {
     cl_int status;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)cl->found.platform, 0};
     cl->context = cl->api->CreateContext(properties, 1, &cl->found.id, NULL, NULL, &status);
     TRY(opencl_status(status, "CreateContext"));
     cl->queue = cl->api->CreateCommandQueue(cl->context, cl->found.id, 0, &status);
+    TRY(opencl_status(status, "CreateCommandQueue"));
+    cl->first_launches = cl->api->CreateCommandQueue(cl->context, cl->found.id, 0, &status);
     return opencl_status(status, "CreateCommandQueue");
 }
 
-Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, Device **device) {
+Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, const CacheOptions *cache,
+                   Device **device) {
     const DeviceInfo *info = &found->info;
     if (*info->problem)
         return error_new(ERROR_DEVICE, "%s cannot be used: %s", info->name, info->problem);
@@ -289,7 +320,8 @@ Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, Device **dev
     cl->recycler = recycler_new((BlockSource){create_buffer, release_buffer, cl,
                                               .max_block_bytes = info->max_allocation_bytes,
                                               .max_idle_bytes = info->memory_bytes / 4});
-    Error *error = create_queue(cl);
+    cl->cache = open_cache(cl, cache);
+    Error *error = create_queues(cl);
     if (error)
         opencl_close(&cl->device);
     else

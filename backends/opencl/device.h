@@ -5,6 +5,7 @@
 #include "backends/opencl/discover.h"
 
 // The table must outlive the device.
-MUST_USE Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, Device **device);
+MUST_USE Error *opencl_open(const OpenClApi *api, const OpenClDevice *found,
+                            const CacheOptions *cache, Device **device);
 
 #endif

@@ -93,6 +93,8 @@ static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *dev
     DeviceInfo *info = &device->info;
     const char *name = ask(q, CL_DEVICE_NAME), *driver = ask(q, CL_DRIVER_VERSION);
     (void)snprintf(info->description, sizeof info->description, "%s, driver %s", name, driver);
+    (void)snprintf(device->version, sizeof device->version, "%s",
+                   (const char *)ask(q, CL_DEVICE_VERSION));
     info->kind = ask_kind(q);
     info->memory_bytes = ask_number(q, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation_bytes = ask_number(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

@@ -9,6 +9,7 @@ typedef struct {
     DeviceInfo info;
     cl_platform_id platform;
     cl_device_id id;
+    char version[256]; // where some drivers name their compiler and its target
     char build_options[128];
 } OpenClDevice;
 

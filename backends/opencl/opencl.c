@@ -20,7 +20,7 @@ static Error *find_and_open(Arena *arena, int index, const DeviceOptions *option
     TRY(opencl_discover(api, arena, options, &found));
     if (index < 0 || index >= found.count)
         return error_new(ERROR_INVALID, "there is no device opencl:%d", index);
-    return opencl_open(api, &found.items[index], device);
+    return opencl_open(api, &found.items[index], &options->cache, device);
 }
 
 static Error *open_device(int index, const DeviceOptions *options, Device **device) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20 };
+enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20, MAX_CACHE_MIB = 1 << 30 };
 
 static Error *expected(const char *what) {
     return error_new(ERROR_INVALID, "expected %s", what);
@@ -53,6 +53,29 @@ static Error *read_threads(const char *value, Settings *settings) {
     return NULL;
 }
 
+static Error *read_cache(const char *value, Settings *settings) {
+    settings->forgoes_cache = strcmp(value, "off") == 0;
+    return settings->forgoes_cache || strcmp(value, "on") == 0 ? NULL : expected("on or off");
+}
+
+static Error *read_cache_dir(const char *value, Settings *settings) {
+    settings->device_options.cache.folder = value;
+    return *value ? NULL : expected("a folder");
+}
+
+static Error *read_cache_size(const char *value, Settings *settings) {
+    uint64_t mebibytes;
+    if (!read_number(value, '\0', MAX_CACHE_MIB, &mebibytes) || !mebibytes)
+        return expected("a positive number of MiB");
+    settings->device_options.cache.max_bytes = (int64_t)mebibytes << 20;
+    return NULL;
+}
+
+static Error *read_trusted_cache(const char *value, Settings *settings) {
+    settings->device_options.cache.trusted_folder = value;
+    return *value ? NULL : expected("a folder");
+}
+
 static Error *read_entry(const char *value, Settings *settings) {
     settings->entry = value + (*value == '@');
     return NULL;
@@ -78,8 +101,11 @@ static Error *read_shard(const char *value, Settings *settings) {
     return NULL;
 }
 
-static const Settings DEFAULTS = {
-    .device = "auto", .placement = PLACEMENT_AFFINITY, .tiers = TIERS_ALL, .shard_count = 1};
+static const Settings DEFAULTS = {.device = "auto",
+                                  .device_options.cache.max_bytes = 512 << 20,
+                                  .placement = PLACEMENT_AFFINITY,
+                                  .tiers = TIERS_ALL,
+                                  .shard_count = 1};
 
 static const struct {
     yoke_option_info info;
@@ -100,6 +126,17 @@ static const struct {
      read_loops},
     {{"threads", "YOKE_THREADS", "N", "CPU threads; 0 (default) for all that the process may use"},
      read_threads},
+    {{"cache", "YOKE_CACHE", "SWITCH",
+      "whether compiled kernels are kept on disk: on (default) or off"},
+     read_cache},
+    {{"cache-dir", "YOKE_CACHE_DIR", "FOLDER",
+      "where they are kept; by default $XDG_CACHE_HOME/yoke or ~/.cache/yoke"},
+     read_cache_dir},
+    {{"cache-size", "YOKE_CACHE_SIZE", "MIB", "the most that they may take; 512 by default"},
+     read_cache_size},
+    {{"trusted-cache", "YOKE_TRUSTED_CACHE", "FOLDER",
+      "a cache warmed beforehand, which is only read, whoever owns it"},
+     read_trusted_cache},
     {{"entry", "YOKE_ENTRY", "NAME",
       "the function to run; by default main, or else the only public one"},
      read_entry},
@@ -143,9 +180,19 @@ yoke_error *yoke_options_set(yoke_options *options, const char *name, const char
     return error_new(ERROR_INVALID, "there is no option '%s'", name);
 }
 
+// NULL for a user without a home.
+static const char *default_cache_folder(Arena *arena) {
+    const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+    if (caches && *caches == '/')
+        return arena_printf(arena, "%s/yoke", caches);
+    return home && *home == '/' ? arena_printf(arena, "%s/.cache/yoke", home) : NULL;
+}
+
 Error *settings_from(Arena *arena, const yoke_options *options, const Settings *inherited,
                      Settings *settings) {
     *settings = inherited ? *inherited : DEFAULTS;
+    if (!inherited)
+        settings->device_options.cache.folder = default_cache_folder(arena);
     for (int i = 0; i < COUNT_OF(OPTIONS); i++) {
         const char *value = options ? options->values[i] : NULL;
         const char *variable = OPTIONS[i].info.variable;
@@ -155,5 +202,7 @@ Error *settings_from(Arena *arena, const yoke_options *options, const Settings *
         Error *error = OPTIONS[i].read(arena_string(arena, value, strlen(value)), settings);
         TRY(error_context(error, "%s=%s", variable, value));
     }
+    if (settings->forgoes_cache)
+        settings->device_options.cache.folder = NULL;
     return NULL;
 }

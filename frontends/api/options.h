@@ -8,6 +8,7 @@
 typedef struct {
     const char *device;
     DeviceOptions device_options;
+    bool forgoes_cache;
     Placement placement;
     uint64_t seed;
     Tiers tiers;

@@ -33,6 +33,8 @@ Error *verb_check(Job *job) {
     for (int i = 0; i < job->words.count; i++)
         if (strcmp(job->words.items[i], "-") == 0)
             job->words.items[i] = "/dev/stdin";
+    // The compiler is what is being checked, and these kernels would crowd out the user's own.
+    TRY(yoke_options_set(job->options, "cache", "off"));
     TRY(yoke_context_new(job->options, &job->context));
     Tally tally = {.shows_progress = isatty(STDERR_FILENO)};
     TRY(yoke_check(job->context, job->words.items, job->words.count, NULL, observe, &tally));

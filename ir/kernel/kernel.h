@@ -114,6 +114,8 @@ typedef struct {
 
 // Equal kernels print the same, and different ones differently.
 void kernel_print(Text *text, const Kernel *kernel);
+// Appends bytes that are equal for two kernels just if they differ in name alone. Much faster.
+void kernel_key(Text *key, const Kernel *kernel);
 // Checks types, and that each use sees its definition.
 MUST_USE Error *kernel_verify(const Kernel *kernel);
 

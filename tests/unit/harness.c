@@ -1,5 +1,6 @@
 #include "tests/unit/harness.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/text.h"
@@ -51,6 +52,8 @@ static bool is_chosen(const char *name, int argc, char **argv) {
 }
 
 int run_tests(const Test *tests, int count, int argc, char **argv) {
+    setenv("YOKE_CACHE", "off",
+           false); // the user's cache is not ours to fill, outside CTest either
     if (CU_initialize_registry() != CUE_SUCCESS)
         return 1;
     CU_pSuite suite = CU_add_suite_with_setup_and_teardown(argv[0], NULL, NULL, set_up, tear_down);

@@ -43,7 +43,7 @@ Code *compile_kernels(Device *device, const Kernel *const *kernels, int count) {
     for (int i = 0; i < count; i++)
         ASSERT_OK(kernel_verify(kernels[i]));
     Code *code = NULL;
-    ASSERT_OK(device->ops->compile(device, kernels, count, &code));
+    ASSERT_OK(device->ops->compile(device, kernels, count, &code, &(int){0}));
     return code;
 }
 

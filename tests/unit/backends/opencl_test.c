@@ -26,7 +26,7 @@ static Device *open_on(const OpenClApi *api) {
     OpenClDevice found;
     Device *device;
     ASSERT_OK(discover(api, (DeviceOptions){0}, &found));
-    ASSERT_OK(opencl_open(api, &found, &device));
+    ASSERT_OK(opencl_open(api, &found, &(CacheOptions){0}, &device));
     return device;
 }
 
@@ -103,7 +103,7 @@ static void lists_an_unusable_device_with_its_problem(void) {
     Device *device;
     OpenClDevice found =
         pretending((struct Pretence){CL_DEVICE_COMPILER_AVAILABLE}, (DeviceOptions){0});
-    ASSERT_ERROR(opencl_open(real, &found, &device),
+    ASSERT_ERROR(opencl_open(real, &found, &(CacheOptions){0}, &device),
                  "opencl:0 cannot be used: its driver has no compiler");
     found = pretending((struct Pretence){CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1 "},
                        (DeviceOptions){0});
@@ -185,11 +185,12 @@ static void compiles_equal_kernels_once_and_explains_failures(void) {
     CU_ASSERT_EQUAL(kernels_created, 1);
 
     Code *code;
+    kernels[0] = halving("one", K_F32, 2, 4); // which no cache has
     api.GetKernelWorkGroupInfo = tight_limit;
-    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code),
+    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code, &(int){0}),
                  "kernel one: it has groups of 4 work-items, and the device allows it only 2");
     api.CreateProgramWithSource = broken_source;
-    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code), "never_declared");
+    ASSERT_ERROR(device->ops->compile(device, kernels, 1, &code, &(int){0}), "never_declared");
     device->ops->close(device);
 }
 

@@ -1,0 +1,286 @@
+// The kernel cache, over a compiler whose code for a kernel is just its group size.
+#include "backends/cache/cache.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/kernel/builder.h"
+#include "tests/unit/folders.h"
+#include "tests/unit/harness.h"
+
+enum { INVALID = 1000, SLOW = 1001 }; // group sizes: one fails to build, and one waits to be let go
+
+static atomic_int kernels_built, units_alive, units_loaded;
+static bool refuses_binaries;
+static sem_t slow_started, slow_may_end;
+
+static Error *save(Device *device, void *unit, Text *binary) {
+    (void)device;
+    const Text *sizes = unit;
+    text_append_bytes(binary, sizes->chars, sizes->length);
+    return NULL;
+}
+
+static Text *new_unit(void) {
+    units_alive++;
+    return must_allocate(sizeof(Text));
+}
+
+static Error *build(Device *device, const Kernel *const *kernels, int count, void **unit) {
+    (void)device;
+    for (int i = 0; i < count; i++) {
+        if (kernels[i]->group_size == INVALID)
+            return error_new(ERROR_DEVICE, "it does not build");
+        if (kernels[i]->group_size == SLOW) {
+            sem_post(&slow_started);
+            sem_wait(&slow_may_end);
+        }
+    }
+    *unit = new_unit();
+    for (int i = 0; i < count; i++)
+        text_append_bytes(*unit, &kernels[i]->group_size, sizeof(int));
+    kernels_built += count;
+    return NULL;
+}
+
+static Error *load(Device *device, const Text *binary, void **unit) {
+    (void)device;
+    if (refuses_binaries)
+        return error_new(ERROR_DEVICE, "it does not load");
+    units_loaded++;
+    text_append_bytes(*unit = new_unit(), binary->chars, binary->length);
+    return NULL;
+}
+
+static Error *new_entry(Device *device, void *unit, int index, const Kernel *kernel, void **entry) {
+    (void)device, (void)kernel;
+    *entry = (int *)((Text *)unit)->chars + index;
+    return NULL;
+}
+
+static void free_unit(Device *device, void *unit) {
+    (void)device;
+    text_free(unit);
+    free(unit);
+    units_alive--;
+}
+
+static const Compiler COMPILER = {build, save, load, new_entry, NULL, free_unit};
+
+static KernelCache *open_cache(const char *identity, const char *folder, const char *trusted) {
+    return cache_new(NULL, &COMPILER, identity, &(CacheOptions){folder, 1 << 20, trusted});
+}
+
+// Compiles kernels of these group sizes, which end with 0. Says how many were built, or -1 if it
+// failed or gave the wrong code. It frees the batch, unless asked for it.
+static int compile(KernelCache *cache, const int *sizes, Batch **kept) {
+    Arena *arena = arena_new();
+    LIST(const Kernel *) kernels = {0};
+    for (int i = 0; sizes[i]; i++) {
+        KernelBuilder k;
+        kernel_begin(&k, arena, arena_printf(arena, "name%d", i), sizes[i]);
+        LIST_PUSH(arena, &kernels, kernel_finish(&k));
+    }
+    Batch *batch;
+    int built;
+    Error *error = batch_new(cache, kernels.items, kernels.count, &batch, &built);
+    arena_free(arena);
+    if (error) {
+        error_free(error);
+        return -1;
+    }
+    for (int i = 0; sizes[i]; i++)
+        built = *(int *)batch_entry(batch, i) == sizes[i] ? built : -1;
+    if (kept)
+        *kept = batch;
+    else
+        batch_free(batch);
+    return built;
+}
+
+#define SIZES(...) ((const int[]){__VA_ARGS__, 0})
+#define BUILT(cache, ...) compile(cache, SIZES(__VA_ARGS__), NULL)
+
+// The same, in a cache that lives no longer.
+static int built_by(KernelCache *cache, const int *sizes) {
+    int built = compile(cache, sizes, NULL);
+    cache_free(cache);
+    return units_alive ? -1 : built;
+}
+
+// Keys
+
+enum { VARIANTS = 12 };
+
+// Each variant above 0 differs from that in one thing.
+static const Kernel *variant(int v) {
+    static const float TABLES[2][2] = {{1, 2}, {1, 3}};
+    KernelBuilder builder, *k = &builder;
+    kernel_begin(k, test_arena(), arena_printf(test_arena(), "name%d", v), 1);
+    const Array *buffers[] = {k_buffer(k, K_F32, true), k_buffer(k, K_F32, true)};
+    k_buffer(k, K_I8, v == 1);
+    k_array(k, SPACE_LOCAL, K_I8, 8 + (v == 2));
+    const Inst *n = k_argument(k, 0, v == 3 ? INT64_MAX : 100); // so that the sum may wrap
+    const Inst *at = k_ramp(k, k_add(k, n, k_int(k, K_I64, v == 4 ? 1 + ((int64_t)1 << 32) : 1)),
+                            k_int(k, K_I64, 1), v == 5 ? 2 : 4);
+    const Inst *x = k_load(k, buffers[v == 6], at, NULL);
+    const Inst *y = k_shuffle(k, x, x, (uint8_t[]){1, v == 7, 1, 0}, x->lanes);
+    y = v == 8 ? k_sub(k, y, x) : k_sub(k, x, y);
+    y = k_add(k, y, k_load(k, k_table(k, K_F32, TABLES[v == 9], 2), n, NULL));
+    k_if(k, k_lt(k, n, k_int(k, K_I64, 7)));
+    k_store(k, buffers[0], at, NULL, y);
+    if (v == 10)
+        k_else(k);
+    if (v == 11)
+        k_end(k);
+    k_store(k, buffers[1], at, NULL, y);
+    if (v != 11)
+        k_end(k);
+    return kernel_finish(k);
+}
+
+static void keys_differ_just_when_kernels_do(void) {
+    Text keys[VARIANTS + 1] = {0};
+    for (int v = 0; v <= VARIANTS; v++) {
+        kernel_key(&keys[v], variant(v));
+        for (int w = 0; w < v; w++) {
+            bool equal = keys[v].length == keys[w].length &&
+                         memcmp(keys[v].chars, keys[w].chars, keys[v].length) == 0;
+            CHECK(equal == (v == VARIANTS && w == 0), "variants %d and %d", w, v);
+        }
+    }
+    for (int v = 0; v <= VARIANTS; v++)
+        text_free(&keys[v]);
+}
+
+// In memory
+
+static void builds_only_what_is_new(void) {
+    KernelCache *cache = open_cache("", NULL, NULL);
+    CU_ASSERT_EQUAL(BUILT(cache, 1, 2, 1), 2);
+    CU_ASSERT_EQUAL(BUILT(cache, 2, 3), 1);
+    CU_ASSERT_EQUAL(BUILT(cache, 3, 2, 1), 0);
+    CU_ASSERT_EQUAL(units_alive, 2);
+    CU_ASSERT_EQUAL(BUILT(cache, 1, 4, INVALID), -1);
+    CU_ASSERT_EQUAL(built_by(cache, SIZES(1, 4)), 1);
+}
+
+static void keeps_what_is_held_and_what_was_used_lately(void) {
+    KernelCache *cache = open_cache("", NULL, NULL);
+    Batch *held;
+    CU_ASSERT_FATAL(compile(cache, SIZES(1), &held) == 1 && BUILT(cache, 2) == 1);
+    for (int size = 3; size < MAX_IDLE_KERNELS + 100; size++)
+        CU_ASSERT_EQUAL(BUILT(cache, size, 2), 1);
+    CU_ASSERT_EQUAL(units_alive, MAX_IDLE_KERNELS + 1);
+    CU_ASSERT_EQUAL(*(int *)batch_entry(held, 0), 1);
+    batch_free(held);
+    CU_ASSERT_EQUAL(built_by(cache, SIZES(1, 2, 3)), 1);
+}
+
+typedef struct {
+    KernelCache *cache;
+    const int *sizes;
+    int built;
+    pthread_t thread;
+} Caller;
+
+static void *call(void *argument) {
+    Caller *caller = argument;
+    caller->built = compile(caller->cache, caller->sizes, NULL);
+    return NULL;
+}
+
+// One caller builds `first`. While it is at it, others need its first kernel, or only other ones.
+static void race_against(const int *first, int first_built, int others_built) {
+    enum { OTHERS = 8 };
+    KernelCache *cache = open_cache("", NULL, NULL);
+    CU_ASSERT_EQUAL(BUILT(cache, 1), 1);
+    sem_init(&slow_started, 0, 0);
+    sem_init(&slow_may_end, 0, 0);
+    const int *overlapping = SIZES(1, first[0]);
+    Caller callers[1 + OTHERS];
+    for (int i = 0; i <= OTHERS; i++) {
+        callers[i] = (Caller){cache, i ? overlapping : first};
+        CU_ASSERT_FATAL(pthread_create(&callers[i].thread, NULL, call, &callers[i]) == 0);
+        if (i == 0)
+            sem_wait(&slow_started);
+    }
+    CU_ASSERT(BUILT(cache, 1) == 0 && BUILT(cache, 3) == 1);
+    kernels_built = 0;
+    sem_post(&slow_may_end);
+    int built = 0;
+    for (int i = 0; i <= OTHERS; i++) {
+        pthread_join(callers[i].thread, NULL);
+        built += i ? callers[i].built : 0;
+    }
+    CU_ASSERT(callers[0].built == first_built && built == others_built);
+    CU_ASSERT_EQUAL(kernels_built, max_i64(first_built, 0) + others_built);
+    cache_free(cache);
+}
+
+static void concurrent_callers_build_a_kernel_once(void) {
+    race_against(SIZES(2, SLOW), 2, 0);
+}
+
+static void a_failure_spares_those_who_waited(void) {
+    race_against(SIZES(2, SLOW, INVALID), -1, 1);
+}
+
+// On disk
+
+static void finds_kernels_whichever_batch_built_them(void) {
+    const char *folder = folder_new();
+    CU_ASSERT_EQUAL(built_by(open_cache("a", folder, NULL), SIZES(1, 2, 3)), 3);
+    CU_ASSERT_EQUAL(built_by(open_cache("a", folder, NULL), SIZES(4, 3)), 1);
+    units_loaded = 0;
+    CU_ASSERT_EQUAL(built_by(open_cache("a", folder, NULL), SIZES(3, 4, 2)), 0);
+    CU_ASSERT_EQUAL(units_loaded, 2);
+    CU_ASSERT_EQUAL(built_by(open_cache("another driver", folder, NULL), SIZES(1, 2)), 2);
+    folder_remove(folder);
+}
+
+static void rebuilds_what_is_lost_or_refused(void) {
+    const char *folder = folder_new();
+    for (int lost = 0; lost < 2; lost++) { // a record and a unit
+        CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(1)), 1);
+        PathList files = folder_list(folder, "kernels/[0-9a-f]*");
+        CU_ASSERT_FATAL(files.count == 2 && remove(files.items[lost]) == 0);
+        CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(1)), 1);
+        CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(1)), 0);
+        refuses_binaries = true;
+        CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(1)), 1);
+        refuses_binaries = false;
+        folder_remove(folder);
+    }
+}
+
+static void only_reads_a_trusted_cache(void) {
+    const char *trusted = folder_new(), *own = folder_new();
+    CU_ASSERT_EQUAL(built_by(open_cache("", trusted, NULL), SIZES(1)), 1);
+    CU_ASSERT_EQUAL(built_by(open_cache("", own, trusted), SIZES(1, 2)), 1);
+    CU_ASSERT_EQUAL(built_by(open_cache("", own, trusted), SIZES(1, 2)), 0);
+    CU_ASSERT_EQUAL(built_by(open_cache("", NULL, trusted), SIZES(1, 2)), 1);
+    folder_remove(trusted);
+    folder_remove(own);
+}
+
+static void puts_off_a_slow_save(void) {
+    const char *folder = folder_new();
+    Compiler slow = COMPILER;
+    slow.saves_slowly = true;
+    KernelCache *cache = cache_new(NULL, &slow, "", &(CacheOptions){folder, 1 << 20});
+    CU_ASSERT_EQUAL(BUILT(cache, 1, 2), 2);
+    CU_ASSERT_EQUAL(folder_list(folder, "kernels/*").count, 0);
+    cache_free(cache);
+    CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(2, 1)), 0);
+    folder_remove(folder);
+}
+
+TEST_MAIN(TEST(keys_differ_just_when_kernels_do), TEST(builds_only_what_is_new),
+          TEST(keeps_what_is_held_and_what_was_used_lately),
+          TEST(concurrent_callers_build_a_kernel_once), TEST(a_failure_spares_those_who_waited),
+          TEST(finds_kernels_whichever_batch_built_them), TEST(rebuilds_what_is_lost_or_refused),
+          TEST(only_reads_a_trusted_cache), TEST(puts_off_a_slow_save))
