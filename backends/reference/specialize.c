@@ -124,19 +124,9 @@ static bool depends_on_values(const Op *op) {
            op->opcode == OP_TF_SCATTER_ND || op->opcode == OP_RNG;
 }
 
-static bool is_static(const Op *op) {
-    for (int i = 0; i < op->operand_count; i++)
-        if (!type_is_static(op->operands[i]->type))
-            return false;
-    for (int i = 0; i < op->result_count; i++)
-        if (!type_is_static(op->results[i].type))
-            return false;
-    return !depends_on_values(op);
-}
-
 Error *specialize_op(Arena *arena, const Op *op, const Literal *const *in, const Op **specialized) {
     *specialized = op;
-    if (is_static(op))
+    if (op_is_static(op) && !depends_on_values(op))
         return NULL;
     Op *copy = ARENA_COPY(arena, Op, op, 1);
     const Value **operands = ARENA_ARRAY(arena, const Value *, op->operand_count);

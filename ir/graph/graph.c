@@ -53,6 +53,16 @@ bool op_has_effect(const Op *op) {
     return false;
 }
 
+bool op_is_static(const Op *op) {
+    for (int i = 0; i < op->operand_count; i++)
+        if (!type_is_static(op->operands[i]->type))
+            return false;
+    for (int i = 0; i < op->result_count; i++)
+        if (!type_is_static(op->results[i].type))
+            return false;
+    return true;
+}
+
 const Op *value_from(const Value *value, Opcode opcode) {
     return value->op && value->op->opcode == opcode ? value->op : NULL;
 }

@@ -70,6 +70,8 @@ const char *op_callee(const Op *op);
 
 // Whether the op, or one in its regions, must run even if its results are unused. Calls count.
 bool op_has_effect(const Op *op);
+// Whether every operand and result has a static type.
+bool op_is_static(const Op *op);
 
 // The op that defines the value, if it has this opcode; else NULL.
 const Op *value_from(const Value *value, Opcode opcode);

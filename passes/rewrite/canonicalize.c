@@ -58,16 +58,6 @@ static Simplify *const RULES[OPCODE_COUNT] = {
     [OP_EXTRACT] = simplify_extract,
 };
 
-static bool has_static_types(const Op *op) {
-    for (int i = 0; i < op->operand_count; i++)
-        if (!type_is_static(op->operands[i]->type))
-            return false;
-    for (int i = 0; i < op->result_count; i++)
-        if (!type_is_static(op->results[i].type))
-            return false;
-    return true;
-}
-
 static const Value *simplify_static(Builder *b, const Op *op) {
     if (op_info(op)->class != CLASS_ELEMENTWISE)
         return RULES[op->opcode] ? RULES[op->opcode](b, op) : NULL;
@@ -84,7 +74,7 @@ static const Value *simplify_any_shape(const Op *op) {
 }
 
 static bool apply_rules(Builder *b, const Op *op, const Value **results) {
-    bool is_static = has_static_types(op);
+    bool is_static = op_is_static(op);
     if (is_static && op->opcode == OP_REDUCE && reduce_single_elements(b, op, results))
         return true;
     if (op->result_count != 1)
@@ -124,7 +114,7 @@ static bool transpose_dot(Rewriter *r, const Op *old) {
     const Canonicalizer *c = r->context;
     const Op *dot = value_from(rewriter_get(r, old->operands[0]), OP_DOT_GENERAL);
     if (!dot || !value_from(old->operands[0], OP_DOT_GENERAL) ||
-        c->uses[old->operands[0]->id] != 1 || !has_static_types(dot))
+        c->uses[old->operands[0]->id] != 1 || !op_is_static(dot))
         return false;
     const Value *swapped = swap_dot(r->builder, dot, op_ints(old, ATTR_PERMUTATION));
     if (swapped)
