@@ -62,7 +62,7 @@ static const Formula FORMULAS[OPCODE_COUNT] = {
     [OP_REMAINDER]             = {1,   200, .instruction = K_FREM, NULL, complex_remainder},
     [OP_MAXIMUM]               = {6,   14,  .real_binary = real_maximum},
     [OP_MINIMUM]               = {6,   14,  .real_binary = real_minimum},
-    [OP_POWER]                 = {190, 730, .real_binary = real_pow, complex_pow},
+    [OP_POWER]                 = {170, 730, .real_binary = real_pow, complex_pow},
     [OP_ATAN2]                 = {100, 740, .real_binary = real_atan2, complex_atan2},
     [OP_ZETA]                  = {600, 0,   .real_binary = real_zeta},
     [OP_POLYGAMMA]             = {1100, 0, .real_binary = real_polygamma},

@@ -12,7 +12,7 @@ static Term less_tail(Term x, Term n) {
 }
 
 // As far as scale_biased goes, and well past where e^x overflows or vanishes.
-double exp_reach(Term model) {
+static double exp_reach(Term model) {
     return 2 * format_of(model).bias * M_LN2;
 }
 

@@ -11,12 +11,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mpmath import mp
+from mpmath import mp  # type: ignore
 
 mp.dps = 100
 
 Real = Any  # mpmath has no type annotations
 Function = Callable[[Real], Real]
+System = tuple[Real, Real]  # a matrix and a right-hand side
+
+HEADER = """\
+// Written by fit_coefficients.py. SERIES(name, paired, (for f32), (for f64)) lists
+// coefficients from the lowest; the first `paired` are each the sum of two numbers.
+// clang-format off"""
 
 GRID_POINTS = 160
 LAWSON_STEPS = 8
@@ -49,7 +55,7 @@ class Fit:
     meaning: str
     interval: tuple[Real, Real]
     function: Function
-    weight: Function  # turns an error in the polynomial into a relative error in the result
+    weight: Function  # from the polynomial's error to the result's relative error
     target: float  # in units of 2^-digits
     paired: int = 0  # leading coefficients that are kept as two floats
 
@@ -69,7 +75,7 @@ def sample(fit: Fit) -> list[Sample]:
     return [Sample(x, fit.function(x), abs(fit.weight(x))) for x in points]
 
 
-def least_squares(samples: list[Sample], emphasis: list[Real], count: int) -> tuple[Real, Real]:
+def least_squares(samples: list[Sample], emphasis: list[Real], count: int) -> System:
     """The normal equations for `count` coefficients."""
     weights = [e * s.weight**2 for s, e in zip(samples, emphasis, strict=True)]
     moments, right = [], []
@@ -77,10 +83,11 @@ def least_squares(samples: list[Sample], emphasis: list[Real], count: int) -> tu
         moments.append(mp.fsum(weights))
         right.append(mp.fdot(weights, (s.y for s in samples)))
         weights = [w * s.x for s, w in zip(samples, weights, strict=True)]
-    return mp.matrix([moments[i : i + count] for i in range(count)]), mp.matrix(right[:count])
+    rows = [moments[i : i + count] for i in range(count)]
+    return mp.matrix(rows), mp.matrix(right[:count])
 
 
-def minimax(samples: list[Sample], count: int, target: Real) -> tuple[Real, Real] | None:
+def minimax(samples: list[Sample], count: int, target: Real) -> System | None:
     """Lawson's iteration: least squares, with ever more emphasis where the error is large.
 
     Gives the last normal equations, or None if the error stays above the target.
@@ -88,19 +95,19 @@ def minimax(samples: list[Sample], count: int, target: Real) -> tuple[Real, Real
     emphasis = [mp.one] * len(samples)
     for _ in range(LAWSON_STEPS):
         matrix, right = least_squares(samples, emphasis, count)
-        highest_first = list(mp.lu_solve(matrix, right))[::-1]
-        errors = [abs(s.y - mp.polyval(highest_first, s.x)) * s.weight for s in samples]
+        falling = list(mp.lu_solve(matrix, right))[::-1]
+        errors = [abs(s.y - mp.polyval(falling, s.x)) * s.weight for s in samples]
         mean = mp.fdot(emphasis, errors) / mp.fsum(emphasis)
         if mean > target:
             return None
-        emphasis = [e * error / mean for e, error in zip(emphasis, errors, strict=True)]
+        emphasis = [a * b / mean for a, b in zip(emphasis, errors, strict=True)]
     return (matrix, right) if max(errors) <= target else None
 
 
 def solve(fit: Fit, width: Width) -> list[Real]:
     samples = sample(fit)
-    count = fit.paired + 1
-    while (equations := minimax(samples, count, mp.ldexp(fit.target, -width.digits))) is None:
+    count, target = fit.paired + 1, mp.ldexp(fit.target, -width.digits)
+    while (equations := minimax(samples, count, target)) is None:
         count += 1
     matrix, right = equations
     numbers: list[Real] = []
@@ -304,8 +311,8 @@ def wrapped(words: list[str], opening: str, closing: str) -> str:
 def print_series(name: str, meaning: str, paired: int, lists: list[list[Real]]) -> None:
     print(f"\n// {meaning}\nSERIES({name}, {paired},")
     for width, numbers, closing in zip(WIDTHS, lists, ("),", "))"), strict=True):
-        words = [f"{float(x):.9g}" if width.bits == 32 else repr(float(x)) for x in numbers]
-        print(wrapped(words, "(", closing))
+        form = ".9g" if width.bits == 32 else ""
+        print(wrapped([format(float(x), form) for x in numbers], "(", closing))
 
 
 def print_constants() -> None:
@@ -314,7 +321,8 @@ def print_constants() -> None:
         ("HALF_PI", "pi / 2", mp.pi / 2, 3),
         ("STIRLING", "log(2 pi) / 2 - 1 / 2", (mp.log(2 * mp.pi) - 1) / 2, 2),
     ):
-        print_series(name, f"{meaning}, in parts", 0, [w.split(value, count) for w in WIDTHS])
+        parts = [w.split(value, count) for w in WIDTHS]
+        print_series(name, f"{meaning}, in parts", 0, parts)
     ratios = [mp.bernoulli(2 * j) / mp.factorial(2 * j) for j in range(1, 11)]
     lists = [[w.round(ratio) for ratio in ratios[: w.digits // 5]] for w in WIDTHS]
     print_series("BERNOULLI", "B(2j) / (2j)!, from j = 1", 0, lists)
@@ -324,17 +332,15 @@ def print_two_over_pi(width: Width) -> None:
     count = width.max_exponent // width.bits + 4
     with mp.workprec(count * width.bits + 64):
         digits = int(mp.ldexp(2 / mp.pi, (count - 1) * width.bits))
-    words = [digits >> (i * width.bits) & (2**width.bits - 1) for i in reversed(range(count))]
+    words = [(digits >> (i * width.bits)) % 2**width.bits for i in range(count)][::-1]
     print(f"\nWORDS(uint{width.bits}_t, TWO_OVER_PI_{width.bits},")
     print(wrapped([f"0x{word:0{width.bits // 4}x}" for word in words], " ", ")"))
 
 
 def main() -> None:
-    print("// Written by fit_coefficients.py. SERIES(name, paired, (for f32), (for f64)) lists")
-    print("// coefficients from the lowest; the first `paired` are each the sum of two numbers.")
-    print("// clang-format off")
+    print(HEADER)
     for versions in zip(*map(fits, WIDTHS), strict=True):
-        lists = [solve(fit, width) for fit, width in zip(versions, WIDTHS, strict=True)]
+        lists = list(map(solve, versions, WIDTHS))
         print_series(versions[0].name, versions[0].meaning, versions[0].paired, lists)
     print_constants()
     for width in WIDTHS:

@@ -6,6 +6,10 @@ static Term is_pole(Term x) {
     return both(le(x, 0), is_whole(x));
 }
 
+static Term is_integer(Term x) {
+    return both(is_whole(x), is_finite(x));
+}
+
 static Pair pi(Term model) {
     return pair_times(pair_constant(SERIES_HALF_PI, model), 2);
 }
@@ -127,7 +131,9 @@ static Term zeta_times(Term s, Term q, Pair log_factor) {
     Term i = counted_loop(choose(any_negative, 3, ((Term){k, k_int(k, K_I64, 1)})));
     Term first = eq(i, 0), last = eq(i, 2);
     Pair start = pair_choose(last, exact_sum(like(q, 1), negate(q)), complement);
-    Pair term = zeta_of_positive(s, pair_choose(first, fraction, start), log_factor);
+    // Any larger s gives the same, and would overflow on the way.
+    Pair term =
+        zeta_of_positive(smaller(0x1p100, s), pair_choose(first, fraction, start), log_factor);
     term = pair_negate_if(both(invert(first), bit_xor(odd, last)), term);
     Pair before = pair_get(sum);
     pair_set(sum, pair_choose(either(first, negative), accumulate(before, term), before));
@@ -136,7 +142,7 @@ static Term zeta_times(Term s, Term q, Pair log_factor) {
     Term result = choose(both(eq(q, INFINITY), gt(s, 1)), 0, pair_get(sum).high);
     // The two sides of a pole agree only for an even s.
     result = choose(is_pole(q), choose(odd, NAN, like(q, INFINITY)), result);
-    result = choose(either(invert(gt(s, 1)), both(le(q, 0), invert(is_whole(s)))), NAN, result);
+    result = choose(either(invert(gt(s, 1)), both(le(q, 0), invert(is_integer(s)))), NAN, result);
     return choose(eq(s, 1), INFINITY, result);
 }
 
@@ -150,5 +156,5 @@ Term real_polygamma(Term n, Term x) {
     Term result = negate_if(is_odd(s), zeta_times(s, x, pair_lgamma(s)));
     Detour zeroth = detour_begin(eq(n, 0), result);
     result = detour_end(zeroth, real_digamma(x));
-    return choose(both(ge(n, 0), is_whole(n)), result, NAN);
+    return choose(both(ge(n, 0), is_integer(n)), result, NAN);
 }

@@ -49,11 +49,12 @@ Term real_log1p(Term x) {
 Pair scaled_log(Scaled scaled) {
     Pair x = scaled.mantissa;
     Octave o = octave_of_any(x.high);
-    Pair f = exact_sum(o.f, scale(x.low, negate(o.n)));
-    Pair s = pair_divide(f, pair_plus(pair_times(f, 0.5), 1)), z = pair_mul(s, s);
-    Pair sum = pair_add(s, pair_mul(pair_mul(s, z), pair_polynomial(SERIES_LOG_RATIO, z)));
+    Pair f = pair_is_plain(x) ? pair_of(o.f) : exact_sum(o.f, scale(x.low, negate(o.n)));
+    Pair s = pair_divide(f, pair_add_loosely(pair_of(like(o.f, 1)), pair_times(f, 0.5)));
+    Pair z = pair_mul(s, s), rest = pair_mul(pair_mul(s, z), pair_polynomial(SERIES_LOG_RATIO, z));
     Term n = to_float(add(o.n, scaled.exponent));
-    sum = pair_add(pair_mul(pair_of(n), pair_constant(SERIES_LN2, n)), sum);
+    Pair sum =
+        pair_add(pair_add_loosely(pair_mul(pair_of(n), pair_constant(SERIES_LN2, n)), s), rest);
     Term high = with_log_specials(x.high, sum.high);
     return (Pair){high, choose(is_finite(high), sum.low, 0)};
 }
@@ -62,6 +63,7 @@ Pair pair_log(Pair x) {
     return scaled_log(unscaled(x));
 }
 
+// Accurate enough that a power which a float can hold comes out exactly.
 Term real_pow(Term x, Term y) {
     double exponent;
     if (is_constant(y, &exponent) && (exponent == 1 || exponent == 2))

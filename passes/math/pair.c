@@ -11,6 +11,10 @@ static bool is_absent(Term low) {
     return is_constant(low, &value) && value == 0;
 }
 
+bool pair_is_plain(Pair x) {
+    return is_absent(x.low);
+}
+
 static Term plus_low(Term x, Term low) {
     return is_absent(low) ? x : add(x, low);
 }
@@ -53,9 +57,17 @@ Pair accurate_sum(Term *terms, int count) {
     return exact_ordered_sum(terms[count - 1], errors);
 }
 
-Pair pair_add(Pair x, Pair y) {
+Pair pair_normalize(Pair x) {
+    return exact_ordered_sum(x.high, x.low);
+}
+
+Pair pair_add_loosely(Pair x, Pair y) {
     Pair sum = exact_sum(x.high, y.high);
-    return exact_ordered_sum(sum.high, plus_low(plus_low(sum.low, x.low), y.low));
+    return (Pair){sum.high, plus_low(plus_low(sum.low, x.low), y.low)};
+}
+
+Pair pair_add(Pair x, Pair y) {
+    return pair_normalize(pair_add_loosely(x, y));
 }
 
 Pair pair_sub(Pair x, Pair y) {
@@ -106,7 +118,7 @@ Pair pair_magnitude(Pair x) {
 }
 
 Pair pair_choose(Term condition, Pair yes, Pair no) {
-    bool plain = is_absent(yes.low) && is_absent(no.low);
+    bool plain = pair_is_plain(yes) && pair_is_plain(no);
     return (Pair){choose(condition, yes.high, no.high),
                   plain ? no.low : choose(condition, yes.low, no.low)};
 }

@@ -11,6 +11,10 @@ typedef struct {
 } Pair;
 
 Pair pair_of(Term x);
+// Whether its low part is known to be zero.
+bool pair_is_plain(Pair x);
+// Makes `high` the nearest float.
+Pair pair_normalize(Pair x);
 // The nearest float.
 Term pair_value(Pair x);
 
@@ -22,6 +26,8 @@ Pair exact_product(Term x, Term y);
 Pair accurate_sum(Term *terms, int count);
 
 Pair pair_add(Pair x, Pair y);
+// For terms that don't cancel. The high part need not wait for the low one, which shortens chains.
+Pair pair_add_loosely(Pair x, Pair y);
 Pair pair_sub(Pair x, Pair y);
 Pair pair_mul(Pair x, Pair y);
 Pair pair_divide(Pair x, Pair y);

@@ -21,9 +21,8 @@ Term real_tanh(Term x);
 Term real_sinh(Term x);
 Term real_cosh(Term x);
 
-// factor * e^(head + tail), for a modest tail and a head no larger than exp_reach.
+// factor * e^(head + tail), for a modest tail and a head not far past where the result vanishes.
 Term times_exp(Term factor, Term head, Term tail);
-double exp_reach(Term model);
 
 Scaled scaled_exp(Pair x);
 // For an x whose exponential is finite.

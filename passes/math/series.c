@@ -63,7 +63,7 @@ Pair pair_polynomial(Series series, Pair x) {
     int paired = SERIES[series].paired;
     Pair sum = pair_of(horner(series, 2 * paired, x.high));
     for (int i = paired - 1; i >= 0; i--)
-        sum = pair_add(pair_at(series, 2 * i, x.high), pair_mul(sum, x));
+        sum = pair_add_loosely(pair_at(series, 2 * i, x.high), pair_mul(sum, x));
     return sum;
 }
 

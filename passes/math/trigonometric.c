@@ -106,8 +106,7 @@ static Circular circular_of(Term x) {
 }
 
 Circular pair_circular(Pair x) {
-    double low;
-    if (is_constant(x.low, &low) && low == 0)
+    if (pair_is_plain(x))
         return circular_of(x.high);
     Pair a = pair_magnitude(x);
     Angle angle = reduce(a.high);

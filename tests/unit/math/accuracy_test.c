@@ -146,6 +146,37 @@ static void a_lane_gives_what_a_scalar_gives(void) {
               "%s depends on other lanes", opcode_info(OPCODES[i])->name);
 }
 
+// A constant stays a scalar beside a vector, so the two meet inside every loop and detour.
+static void either_operand_may_be_a_constant(void) {
+    static const Opcode OPCODES[] = {OP_POWER, OP_ATAN2, OP_POLYGAMMA, OP_ZETA};
+    CaseList cases = {0};
+    for (int i = 0; i < 2 * COUNT_OF(OPCODES); i++) {
+        Case c = sampled_case(real_row(OPCODES[i / 2]), ELEMENT_F32, 1000);
+        Literal *constant = splat_of(c.operands[0], 0);
+        literal_set_number(constant, 0, 0, 3);
+        c.operands[i % 2] = constant;
+        add_case(&cases, c);
+    }
+    run_cases(CPU_VECTOR, cases);
+    for (int i = 0; i < cases.count; i++)
+        checked_error(CPU_VECTOR, real_row(cases.items[i].opcode), &cases.items[i]);
+}
+
+// The orders that are not whole or not positive, and negative arguments of zeta.
+static void zeta_and_polygamma_at_their_edges(void) {
+    static const double VALUES[] = {0,   1,    2,     3,     4,  -1,       -2, 0.5,
+                                    1.5, 0.25, -0.25, -7.75, 50, INFINITY, NAN};
+    Literal *x = new_column(ELEMENT_F64, COUNT_OF(VALUES));
+    for (int i = 0; i < COUNT_OF(VALUES); i++)
+        literal_set_number(x, i, 0, VALUES[i]);
+    const Literal *pairs[2];
+    every_pair(x, pairs);
+    CaseList cases = {0};
+    add_case(&cases, (Case){OP_ZETA, {pairs[0], pairs[1]}, .tolerance = {.ulps = 2}});
+    add_case(&cases, (Case){OP_POLYGAMMA, {pairs[0], pairs[1]}, .tolerance = {.ulps = 2}});
+    check_cases(CPU_VECTOR, cases);
+}
+
 static void on_opencl(void) {
     static const Opcode OPCODES[] = {OP_EXPONENTIAL, OP_LOG, OP_TANH, OP_ERFC, OP_SINE, OP_POWER};
     CaseList cases = {0};
@@ -193,4 +224,5 @@ static void complex_special_values(void) {
 }
 
 TEST_MAIN(TEST(real_functions), TEST(complex_functions), TEST(a_lane_gives_what_a_scalar_gives),
+          TEST(either_operand_may_be_a_constant), TEST(zeta_and_polygamma_at_their_edges),
           TEST(on_opencl), TEST(squashing_functions_stay_in_range), TEST(complex_special_values))

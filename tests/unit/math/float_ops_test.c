@@ -1,4 +1,6 @@
 // The float and complex ops that have one right answer give the oracle's bits.
+#include <math.h>
+
 #include "tests/unit/math/elementwise.h"
 
 static const Opcode EXACT_OPCODES[] = {
@@ -36,6 +38,27 @@ static void extremes_and_powers_with_a_constant(void) {
         add_case(&cases, (Case){OP_MINIMUM, {splat_of(x, i), x}});
         if (constant == 0 || constant == 1 || constant == 2)
             add_case(&cases, (Case){OP_POWER, {x, splat_of(x, i)}});
+    }
+    check_cases(CPU_VECTOR, cases);
+}
+
+// Whole powers of whole numbers, as far as the type holds them, and their cube roots.
+static void exact_powers_and_roots(void) {
+    CaseList cases = {0};
+    for (Element element = ELEMENT_F32; element <= ELEMENT_F64; element++) {
+        enum { BASES = 250, COUNT = BASES * 16 };
+        Literal *base = new_column(element, COUNT), *exponent = new_column(element, COUNT);
+        Literal *cube = new_column(element, COUNT);
+        for (int i = 0; i < COUNT; i++) {
+            int x = i % BASES - 20, n = i / BASES;
+            literal_set_number(base, i, 0, x);
+            literal_set_number(exponent, i, 0,
+                               fabs(pow(x, n)) < (element == ELEMENT_F32 ? 0x1p24 : 0x1p53) ? n
+                                                                                            : 0);
+            literal_set_number(cube, i, 0, ldexp(x * x * x, 3 * n));
+        }
+        add_case(&cases, (Case){OP_POWER, {base, exponent}});
+        add_case(&cases, (Case){OP_CBRT, {cube}});
     }
     check_cases(CPU_VECTOR, cases);
 }
@@ -108,6 +131,6 @@ static void reduce_precision(void) {
     check_cases(CPU_VECTOR, cases);
 }
 
-TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant),
+TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant), TEST(exact_powers_and_roots),
           TEST(complex_arithmetic_and_order), TEST(comparisons_and_choices),
           TEST(total_order_of_every_format), TEST(reduce_precision))
