@@ -94,7 +94,7 @@ Wide wide_zeta(Wide s, Wide q) {
 }
 
 Wide wide_polygamma(Wide n, Wide x) {
-    if (n < 0 || !is_integer(n))
+    if (n < 0 || isinf(n) || !is_integer(n))
         return NAN;
     if (n == 0)
         return wide_digamma(x);
