@@ -65,7 +65,7 @@ static const Formula FORMULAS[OPCODE_COUNT] = {
     [OP_POWER]                 = {170, 730, .real_binary = real_pow, complex_pow},
     [OP_ATAN2]                 = {100, 740, .real_binary = real_atan2, complex_atan2},
     [OP_ZETA]                  = {600, 0,   .real_binary = real_zeta},
-    [OP_POLYGAMMA]             = {1100, 0, .real_binary = real_polygamma},
+    [OP_POLYGAMMA]             = {1100, 0,  .real_binary = real_polygamma},
     [OP_NEXT_AFTER]            = {16,  0},
     [OP_REDUCE_PRECISION]      = {12,  0},
     [OP_CLAMP]                 = {12,  12},

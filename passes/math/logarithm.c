@@ -46,16 +46,16 @@ Term real_log1p(Term x) {
 }
 
 // The series in s = 2f / (2 + f) converges fast enough for its first two terms to be pairs.
-Pair scaled_log(Scaled scaled) {
-    Pair x = scaled.mantissa;
-    Octave o = octave_of_any(x.high);
-    Pair f = pair_is_plain(x) ? pair_of(o.f) : exact_sum(o.f, scale(x.low, negate(o.n)));
+Pair scaled_log(Scaled x) {
+    Pair m = x.mantissa;
+    Octave o = octave_of_any(m.high);
+    Pair f = pair_is_plain(m) ? pair_of(o.f) : exact_sum(o.f, scale(m.low, negate(o.n)));
     Pair s = pair_divide(f, pair_add_loosely(pair_of(like(o.f, 1)), pair_times(f, 0.5)));
     Pair z = pair_mul(s, s), rest = pair_mul(pair_mul(s, z), pair_polynomial(SERIES_LOG_RATIO, z));
-    Term n = to_float(add(o.n, scaled.exponent));
+    Term n = to_float(add(o.n, x.exponent));
     Pair sum =
         pair_add(pair_add_loosely(pair_mul(pair_of(n), pair_constant(SERIES_LN2, n)), s), rest);
-    Term high = with_log_specials(x.high, sum.high);
+    Term high = with_log_specials(m.high, sum.high);
     return (Pair){high, choose(is_finite(high), sum.low, 0)};
 }
 

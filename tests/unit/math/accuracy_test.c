@@ -162,6 +162,24 @@ static void either_operand_may_be_a_constant(void) {
         checked_error(CPU_VECTOR, real_row(cases.items[i].opcode), &cases.items[i]);
 }
 
+// Floats that come very close to a multiple of pi / 2, where reduction cancels the most.
+static void angles_that_almost_vanish(void) {
+    static const double ANGLES[][4] = {
+        {16367173 * 0x1p72, 0x1.f9cbe2p7, 0x1.47d0fep34, 0x1.2d97c8p2},
+        {6381956970095103 * 0x1p797, 0x1.6c6cbc45dc8dep5, 0x1.b951f1572eba5p23, M_PI},
+    };
+    static const Opcode OPCODES[] = {OP_SINE, OP_COSINE, OP_TAN};
+    CaseList cases = {0};
+    for (int wide = 0; wide < 2; wide++) {
+        Literal *x = new_column(wide ? ELEMENT_F64 : ELEMENT_F32, 8);
+        for (int i = 0; i < 8; i++)
+            literal_set_number(x, i, 0, ANGLES[wide][i / 2] * (i % 2 ? -2 : 1));
+        for (int i = 0; i < COUNT_OF(OPCODES); i++)
+            add_case(&cases, (Case){OPCODES[i], {x}, .tolerance = {.ulps = 1}});
+    }
+    check_cases(CPU_VECTOR, cases);
+}
+
 // The orders that are not whole or not positive, and negative arguments of zeta.
 static void zeta_and_polygamma_at_their_edges(void) {
     static const double VALUES[] = {0,   1,    2,     3,     4,  -1,       -2, 0.5,
@@ -225,4 +243,5 @@ static void complex_special_values(void) {
 
 TEST_MAIN(TEST(real_functions), TEST(complex_functions), TEST(a_lane_gives_what_a_scalar_gives),
           TEST(either_operand_may_be_a_constant), TEST(zeta_and_polygamma_at_their_edges),
-          TEST(on_opencl), TEST(squashing_functions_stay_in_range), TEST(complex_special_values))
+          TEST(angles_that_almost_vanish), TEST(on_opencl), TEST(squashing_functions_stay_in_range),
+          TEST(complex_special_values))

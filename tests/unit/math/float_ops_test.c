@@ -76,6 +76,20 @@ static void complex_arithmetic_and_order(void) {
     check_cases(CPU_VECTOR, cases);
 }
 
+// StableHLO leaves it open, so the oracle has no answer. (7 + 9i) / (2 + i) is 4.6 + 2.2i.
+static void complex_remainder_truncates_the_quotient(void) {
+    Literal *z = new_column(ELEMENT_C64, 1), *w = new_column(ELEMENT_C64, 1);
+    for (int p = 0; p < 2; p++) {
+        literal_set_number(z, 0, p, 7 + 2 * p);
+        literal_set_number(w, 0, p, 2 - p);
+    }
+    CaseList cases = {0};
+    add_case(&cases, (Case){OP_REMAINDER, {z, w}});
+    run_cases(CPU_SCALAR, cases);
+    const Literal *rest = cases.items[0].result;
+    CU_ASSERT(literal_number(rest, 0, 0) == 1 && literal_number(rest, 0, 1) == 1);
+}
+
 static Case comparison(const Literal *const pairs[2], Direction direction, Order order) {
     return (Case){OP_COMPARE,
                   {pairs[0], pairs[1]},
@@ -132,5 +146,5 @@ static void reduce_precision(void) {
 }
 
 TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant), TEST(exact_powers_and_roots),
-          TEST(complex_arithmetic_and_order), TEST(comparisons_and_choices),
-          TEST(total_order_of_every_format), TEST(reduce_precision))
+          TEST(complex_arithmetic_and_order), TEST(complex_remainder_truncates_the_quotient),
+          TEST(comparisons_and_choices), TEST(total_order_of_every_format), TEST(reduce_precision))
