@@ -59,7 +59,7 @@ static bool evaluate_integer(Opcode opcode, Element element, uint64_t a, uint64_
     case OP_SIGN: *r = negate_if(x.negative, a != 0); break;
     case OP_NOT: *r = ~a; break;
     case OP_POPCNT: *r = (uint64_t)__builtin_popcountll(a); break;
-    case OP_COUNT_LEADING_ZEROS: *r = (uint64_t)(width - 64 + (a ? __builtin_clzll(a) : 64)); break;
+    case OP_COUNT_LEADING_ZEROS: *r = a ? __builtin_clzll(a) - (64 - width) : width; break;
     case OP_ADD: *r = element == ELEMENT_I1 ? a | b : a + b; break;
     case OP_SUBTRACT: *r = a - b; break;
     case OP_MULTIPLY: *r = a * b; break;
