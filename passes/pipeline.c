@@ -5,7 +5,6 @@
 #include "ir/graph/verify.h"
 #include "passes/cluster/shape.h"
 #include "passes/passes.h"
-#include "support/map.h"
 
 typedef struct {
     const char *name;
@@ -125,28 +124,9 @@ static Error *run(Arena *arena, const Module *module, const char *names,
     return NULL;
 }
 
-typedef struct {
-    Arena *arena;
-    Map names;
-} Callees;
-
-static void note_callee(void *context, const Op *op) {
-    Callees *callees = context;
-    const char *name = op_callee(op);
-    if (name)
-        map_store(callees->arena, &callees->names, name, strlen(name), callees);
-}
-
-static Map find_callees(Arena *arena, const Module *module) {
-    Callees callees = {arena};
-    for (int i = 0; i < module->functions.count; i++)
-        region_walk(module->functions.items[i]->body, note_callee, &callees);
-    return callees.names;
-}
-
 // Leaves out the private functions that had callers, and have lost them.
 static const Module *drop_inlined(Arena *arena, const Module *before, const Module *after) {
-    Map was_called = find_callees(arena, before), is_called = find_callees(arena, after);
+    Map was_called = module_callees(arena, before), is_called = module_callees(arena, after);
     Module *kept = ARENA_NEW(arena, Module);
     for (int i = 0; i < after->functions.count; i++) {
         const Function *function = after->functions.items[i];

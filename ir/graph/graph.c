@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "support/map.h"
-
 const Function *module_function(const Module *module, const char *name) {
     for (int i = 0; i < module->functions.count; i++)
         if (strcmp(module->functions.items[i]->name, name) == 0)
@@ -79,6 +77,25 @@ void region_walk(const Region *region, void (*visit)(void *context, const Op *op
             region_walk(op->regions[r], visit, context);
         visit(context, op);
     }
+}
+
+typedef struct {
+    Arena *arena;
+    Map names;
+} Callees;
+
+static void note_callee(void *context, const Op *op) {
+    Callees *callees = context;
+    const char *name = op_callee(op);
+    if (name)
+        map_store(callees->arena, &callees->names, name, strlen(name), callees);
+}
+
+Map module_callees(Arena *arena, const Module *module) {
+    Callees callees = {arena};
+    for (int i = 0; i < module->functions.count; i++)
+        region_walk(module->functions.items[i]->body, note_callee, &callees);
+    return callees.names;
 }
 
 typedef struct {

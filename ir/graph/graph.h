@@ -4,6 +4,7 @@
 #define YOKE_IR_GRAPH_GRAPH_H
 
 #include "ir/graph/opcode.h"
+#include "support/map.h"
 
 typedef struct Op Op;
 
@@ -53,6 +54,9 @@ typedef struct {
 
 // NULL if there is none.
 const Function *module_function(const Module *module, const char *name);
+
+// The set of the names that its calls and composites refer to, without their final NULs.
+Map module_callees(Arena *arena, const Module *module);
 
 static inline const OpInfo *op_info(const Op *op) {
     return opcode_info(op->opcode);

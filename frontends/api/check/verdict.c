@@ -11,18 +11,6 @@
 
 // Running a case
 
-typedef struct {
-    Arena *arena;
-    Map names;
-} Callees;
-
-static void note_callee(void *context, const Op *op) {
-    Callees *callees = context;
-    const char *name = op_callee(op);
-    if (name)
-        map_store(callees->arena, &callees->names, name, strlen(name), callees);
-}
-
 static void note_expectation(void *found, const Op *op) {
     *(bool *)found |= op_info(op)->class == CLASS_CHECK;
 }
@@ -39,13 +27,11 @@ static Error *try_function(Trial *trial, const Function *function) {
 // Tries each function without parameters that no other calls, and counts them.
 static Error *try_roots(Trial *trial, int *count) {
     const Module *module = trial->module;
-    Callees callees = {trial->arena};
-    for (int i = 0; i < module->functions.count; i++)
-        region_walk(module->functions.items[i]->body, note_callee, &callees);
+    Map callees = module_callees(trial->arena, module);
     for (int i = 0; i < module->functions.count; i++) {
         const Function *function = module->functions.items[i];
         if (function->body->parameter_count == 0 &&
-            !map_find(&callees.names, function->name, strlen(function->name))) {
+            !map_find(&callees, function->name, strlen(function->name))) {
             ++*count;
             TRY(try_function(trial, function));
         }
