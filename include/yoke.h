@@ -194,7 +194,7 @@ YOKE_FALLIBLE yoke_error *yoke_optimize(const char *name, const void *source, si
 // What would run where, and why, for inputs of these types.
 YOKE_FALLIBLE yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs,
                                             int input_count, yoke_format format, char **text);
-// The kernels compiled, the launches on each device and the bytes moved so far, as JSON.
+// The kernels compiled, plans prepared, launches on each device and bytes moved so far, as JSON.
 YOKE_FALLIBLE yoke_error *yoke_program_stats(yoke_program *program, char **text);
 
 // Reads a literal such as "2x3xf32=1,2,3,4,5,6"; prints a summary much as NumPy does.

@@ -93,6 +93,7 @@ static Error *prepare(Executor *e) {
 Error *executor_new(const Plan *plan, Executor **executor) {
     Executor *e = must_allocate(sizeof *e);
     e->plan = plan;
+    e->stats.plans_prepared = 1;
     e->uploads = (Memory **)must_allocate((size_t)plan->blocks.count * sizeof *e->uploads);
     pthread_mutex_init(&e->lock, NULL);
     Error *error = prepare(e);

@@ -38,7 +38,8 @@ void executor_free(Executor *executor);
 MUST_USE Error *executor_run(Executor *executor, Tensor *const *inputs, Tensor **results);
 
 typedef struct {
-    int64_t kernels_compiled;
+    int64_t kernels_compiled; // those that no cache served
+    int64_t plans_prepared;
     int64_t launches[MAX_DEVICES]; // kernels and library calls, over all runs
     int64_t transfer_bytes;        // between the plan's devices, over all runs
 } Stats;

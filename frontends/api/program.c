@@ -92,8 +92,10 @@ yoke_error *yoke_program_stats(yoke_program *program, char **text) {
     Stats stats = program->variants ? variants_stats(program->variants) : (Stats){0};
     const DeviceSet *devices = &program->context->devices;
     Text out = {0};
-    text_printf(&out, "{\"kernels_compiled\": %" PRId64 ", \"launches\": {",
-                stats.kernels_compiled);
+    text_printf(&out,
+                "{\"kernels_compiled\": %" PRId64 ", \"plans_prepared\": %" PRId64
+                ", \"launches\": {",
+                stats.kernels_compiled, stats.plans_prepared);
     for (int i = 0; i < devices->count; i++)
         text_printf(&out, "%s\"%s\": %" PRId64, i ? ", " : "", devices->items[i]->info.name,
                     stats.launches[i]);

@@ -39,6 +39,7 @@ static void add_stats(Stats *sum, const Variant *variant) {
         return;
     Stats stats = executor_stats(executor);
     sum->kernels_compiled += stats.kernels_compiled;
+    sum->plans_prepared += stats.plans_prepared;
     sum->transfer_bytes += stats.transfer_bytes;
     for (int i = 0; i < MAX_DEVICES; i++)
         sum->launches[i] += stats.launches[i];

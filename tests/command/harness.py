@@ -24,6 +24,7 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("YOKE_")}
+        self.environment["YOKE_CACHE"] = "off"
 
     def write(self, name, content):
         path = self.folder / name

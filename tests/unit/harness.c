@@ -52,8 +52,8 @@ static bool is_chosen(const char *name, int argc, char **argv) {
 }
 
 int run_tests(const Test *tests, int count, int argc, char **argv) {
-    setenv("YOKE_CACHE", "off",
-           false); // the user's cache is not ours to fill, outside CTest either
+    // The user's cache is not ours to fill, outside CTest either.
+    setenv("YOKE_CACHE", "off", false);
     if (CU_initialize_registry() != CUE_SUCCESS)
         return 1;
     CU_pSuite suite = CU_add_suite_with_setup_and_teardown(argv[0], NULL, NULL, set_up, tear_down);

@@ -171,9 +171,10 @@ static void shapes_are_compiled_once_and_the_oldest_are_dropped(void) {
         yoke_text_free(plan);
         CU_ASSERT(squares_rightly(context, program, 5));
     }
-    CU_ASSERT_EQUAL(statistic(program, "kernels_compiled"), 2);
+    CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), 2);
     CU_ASSERT(squares_rightly(context, program, 6));
-    CU_ASSERT_EQUAL(statistic(program, "kernels_compiled"), 3);
+    CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), 3);
+    CU_ASSERT_EQUAL(statistic(program, "kernels_compiled"), 1);
     CU_ASSERT_EQUAL(statistic(program, "cpu"), MAX_VARIANTS + 2);
     yoke_program_free(program);
     yoke_context_free(context);
@@ -208,7 +209,7 @@ static void threads_share_a_program(void) {
             pthread_join(threads[t], NULL);
             CHECK(callers[t].right == CALLS, "%d right on %s", callers[t].right, DEVICES[d]);
         }
-        CU_ASSERT_EQUAL(statistic(program, "kernels_compiled"), SIZES);
+        CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), SIZES);
         yoke_program_free(program);
         yoke_context_free(context);
     }
