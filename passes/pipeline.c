@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     Pass *run;
     bool needs_static_shapes;
+    bool needs_inlining; // what it looks for, JAX spreads over several functions
 } PassInfo;
 
 static const PassInfo PASSES[] = {
@@ -18,7 +19,7 @@ static const PassInfo PASSES[] = {
     {"dead-code", pass_dead_code},
     {"tf-index", pass_tf_index},
     {"scan", pass_scan},
-    {"topk", pass_topk},
+    {"topk", pass_topk, .needs_inlining = true},
     {"gather-to-slice", pass_gather_to_slice},
     {"legalize", pass_legalize},
     {"expand", pass_expand, true},
@@ -49,6 +50,13 @@ static Error *unknown_pass(const char *name, size_t length) {
     return error;
 }
 
+static bool has_pass(PassList passes, Pass *run) {
+    for (int i = 0; i < passes.count; i++)
+        if (passes.items[i]->run == run)
+            return true;
+    return false;
+}
+
 static Error *parse_passes(Arena *arena, const char *names, PassList *passes) {
     *passes = (PassList){0};
     while (*names) {
@@ -57,6 +65,8 @@ static Error *parse_passes(Arena *arena, const char *names, PassList *passes) {
         while (strlen(pass->name) != length || memcmp(pass->name, names, length) != 0)
             if (++pass == PASSES + COUNT_OF(PASSES))
                 return unknown_pass(names, length);
+        if (pass->needs_inlining && !has_pass(*passes, pass_inline))
+            LIST_PUSH(arena, passes, &PASSES[0]);
         LIST_PUSH(arena, passes, pass);
         names += length + (names[length] == ',');
     }
