@@ -5,9 +5,16 @@ find_library(CUNIT_LIBRARY cunit REQUIRED)
 file(CONFIGURE OUTPUT environment.cmake CONTENT [[
 set(ENV{YOKE_CACHE} off)
 set(ENV{YOKE_CACHE_DIR} "@CMAKE_CURRENT_BINARY_DIR@/cache")
+set(ENV{XDG_CACHE_HOME} "@CMAKE_CURRENT_BINARY_DIR@/cache")
 unset(ENV{YOKE_TRUSTED_CACHE})
 ]] @ONLY)
 set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
+if(YOKE_SANITIZE)
+  add_library(yoke_leaks OBJECT leaks.c)
+  target_sources(yoke_core INTERFACE $<TARGET_OBJECTS:yoke_leaks>)
+  target_sources(yoke_shared INTERFACE $<TARGET_OBJECTS:yoke_leaks>)
+endif()
 
 # Every other source under unit/ is shared by the test programs.
 file(GLOB_RECURSE test_programs CONFIGURE_DEPENDS unit/*_test.c)
@@ -24,6 +31,26 @@ foreach(source ${test_programs})
 endforeach()
 
 add_subdirectory(fuzz)
+
+function(add_conformance_test name)
+  add_test(NAME conformance_${name} COMMAND yoke check tests/conformance ${ARGN}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# Between them, the last two cover both families of loop shapes.
+add_conformance_test(reference --device=reference)
+add_conformance_test(cpu --device=cpu)
+add_conformance_test(opencl --device=opencl --opencl-loops=grid)
+add_conformance_test(mixed --device=cpu,opencl --placement=random:1 --opencl-loops=simd)
+# The longest tests start first. "slow" marks those that add only time to a sanitizer run.
+set_tests_properties(conformance_opencl conformance_mixed PROPERTIES COST 100)
+set_tests_properties(conformance_mixed PROPERTIES LABELS slow)
+
+# The indices that examples/retrieval.py prints.
+add_test(NAME retrieval COMMAND yoke run retrieval.mlir retrieval.npz --device=cpu,opencl
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples)
+set_tests_properties(retrieval PROPERTIES PASS_REGULAR_EXPRESSION
+                     "74 93 96[^0-9]+92 18 82[^0-9]+77 70 19[^0-9]+42 19 84[^0-9A-Za-z]+$")
 
 # The command's tests need NumPy, which the first python3 on the path may lack.
 find_program(python_on_path python3 REQUIRED)

@@ -6,15 +6,6 @@
 #include "backends/opencl/opencl.h"
 #include "tests/unit/harness.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
-// PoCL leaks its compiler, which is an LLVM of its own.
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
-    return "leak:libpocl\nleak:libLLVM-15\n";
-}
-#endif
-
 static struct {
     const char *name;
     const Backend *backend;

@@ -1,0 +1,15 @@
+// Linked into every program of a sanitizer build. PoCL leaks its compiler, an LLVM of its own.
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are LeakSanitizer's
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+__attribute__((visibility("default"))) const char *__lsan_default_options(void);
+
+const char *__lsan_default_suppressions(void) {
+    return "leak:libpocl\nleak:libLLVM-15\n";
+}
+
+// The command's tests read all of standard error.
+const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
+}
+// NOLINTEND(bugprone-reserved-identifier)
