@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mpmath import mp  # type: ignore
+from mpmath import mp
 
 mp.dps = 100
 
