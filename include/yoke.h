@@ -165,9 +165,12 @@ YOKE_API const char *yoke_program_result_name(const yoke_program *program, int i
 YOKE_FALLIBLE yoke_error *yoke_program_run(yoke_program *program, yoke_tensor *const *inputs,
                                            int input_count, yoke_tensor **results,
                                            int result_count);
-// Compiles ahead of time for inputs of these types.
+// Compiles ahead of time for inputs of these types, and so for all others that share their kernels.
 YOKE_FALLIBLE yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs,
                                                int input_count);
+// The same, for example inputs. A program needs this if a scalar input decides its shapes.
+YOKE_FALLIBLE yoke_error *yoke_program_compile_for(yoke_program *program,
+                                                   yoke_tensor *const *inputs, int input_count);
 
 // ---- Tools: what the command is made of. None of them is needed to run a program.
 
@@ -191,9 +194,11 @@ YOKE_FALLIBLE yoke_error *yoke_list_devices(const yoke_options *options, yoke_fo
 // The module as StableHLO text, after the shared rewrites or those of the option "passes".
 YOKE_FALLIBLE yoke_error *yoke_optimize(const char *name, const void *source, size_t size,
                                         const yoke_options *options, char **text);
-// What would run where, and why, for inputs of these types.
+// What would run where, and why, for inputs of these types, or for example inputs.
 YOKE_FALLIBLE yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs,
                                             int input_count, yoke_format format, char **text);
+YOKE_FALLIBLE yoke_error *yoke_program_plan_for(yoke_program *program, yoke_tensor *const *inputs,
+                                                int input_count, yoke_format format, char **text);
 // The kernels compiled, plans prepared, launches on each device and bytes moved so far, as JSON.
 YOKE_FALLIBLE yoke_error *yoke_program_stats(yoke_program *program, char **text);
 

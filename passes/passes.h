@@ -6,7 +6,7 @@
 
 // The shared rewrites. They leave alone what unknown shapes keep them from proving.
 MUST_USE Pass pass_inline, pass_canonicalize, pass_dead_code, pass_tf_index, pass_scan, pass_topk,
-    pass_gather_to_slice;
+    pass_gather_to_slice, pass_rank_specialize;
 
 // Towards the form that prepare_function promises.
 MUST_USE Pass pass_legalize;

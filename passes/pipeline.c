@@ -5,6 +5,7 @@
 #include "ir/graph/verify.h"
 #include "passes/cluster/shape.h"
 #include "passes/passes.h"
+#include "passes/rewrite/variables.h"
 
 typedef struct {
     const char *name;
@@ -21,6 +22,7 @@ static const PassInfo PASSES[] = {
     {"scan", pass_scan},
     {"topk", pass_topk, .needs_inlining = true},
     {"gather-to-slice", pass_gather_to_slice},
+    {"rank-specialize", pass_rank_specialize},
     {"legalize", pass_legalize},
     {"expand", pass_expand, true},
     {"sort-by-key", pass_sort_by_key, true},
@@ -30,8 +32,9 @@ static const PassInfo PASSES[] = {
 };
 
 // `topk` looks at who uses a sort, so dead code goes first.
-#define REWRITES \
-    "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code,topk,canonicalize,dead-code"
+#define REWRITES                                                                                  \
+    "tf-index,scan,dead-code,gather-to-slice,canonicalize,dead-code,topk,canonicalize,dead-code," \
+    "rank-specialize"
 
 static const char SHARED[] = "inline,canonicalize," REWRITES;
 static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
@@ -168,8 +171,11 @@ Error *prepare_function(Arena *arena, const Module *module, const Function *func
 }
 
 Error *specialize_function(Arena *arena, const Function *prepared, const Type *parameter_types,
-                           const Function **specialized) {
-    TRY(refine_shapes(arena, prepared, parameter_types, specialized));
+                           const int64_t *values, const Function **specialized) {
+    *specialized = prepared;
+    if (values)
+        TRY(bind_dimension_variables(arena, prepared, values, specialized));
+    TRY(refine_shapes(arena, *specialized, parameter_types, specialized));
     TRY(verify_after("refine-shapes", NULL, *specialized));
     if (is_dynamic(prepared))
         TRY(run(arena, NULL, SHARED, specialized));

@@ -29,7 +29,11 @@ MUST_USE Error *prepare_function(Arena *arena, const Module *module, const Funct
 // Only a constant gives an empty tensor, and only the function's results use one. The operands of
 // an elementwise op have one shape. A region other than a while's or a case's captures nothing but
 // values of rank 0, and its parameters have the element types of the op's operands.
+//
+// `values` has an entry for each parameter, of which those of the dimension variables are read. It
+// may be NULL if there are none.
 MUST_USE Error *specialize_function(Arena *arena, const Function *prepared,
-                                    const Type *parameter_types, const Function **specialized);
+                                    const Type *parameter_types, const int64_t *values,
+                                    const Function **specialized);
 
 #endif

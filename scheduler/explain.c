@@ -97,6 +97,10 @@ static void print_cluster_rows(const Explainer *x, const Choice *choice) {
 
 static void print_table(const Explainer *x) {
     const Plan *plan = x->plan;
+    RankVariants variants = plan->function->rank_variants;
+    for (int i = 0; i < variants.count; i++)
+        text_printf(x->text, "%-15s %s, for the unranked ops at line %d\n", "variant",
+                    variants.items[i].name, variants.items[i].location.line);
     int shown = 0;
     for (int i = 0; i < plan->steps.count; i++) {
         const Step *step = plan->steps.items[i];
@@ -147,6 +151,11 @@ static void print_json(const Explainer *x) {
         text_append(x->text, i ? ",\n    " : "\n    ");
         print_json_cluster(x, &plan->choices[i]);
     }
+    text_append(x->text, "\n  ],\n  \"variants\": [");
+    RankVariants variants = plan->function->rank_variants;
+    for (int i = 0; i < variants.count; i++)
+        text_printf(x->text, "%s\n    {\"name\": \"%s\", \"line\": %d}", i ? "," : "",
+                    variants.items[i].name, variants.items[i].location.line);
     text_append(x->text, "\n  ],\n  \"transfers\": [");
     for (int i = 0, count = 0; i < plan->steps.count; i++) {
         const Step *step = plan->steps.items[i];

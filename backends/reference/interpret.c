@@ -231,6 +231,7 @@ static Error *compute(Frame *frame, Arena *arena, const Op *op, const Literal *c
     case OP_WHILE: return run_while(frame, arena, op, in, out);
     case OP_IF:
     case OP_CASE: return run_region(frame, arena, chosen_branch(op, in[0]), NULL, out);
+    case OP_RANK_CLUSTER: return run_region(frame, arena, op->regions[0], in, out);
     case OP_CALL:
     case OP_COMPOSITE: return run_call(frame, arena, op, in, out);
     case OP_CUSTOM_CALL:

@@ -5,21 +5,26 @@
 // An op whose last operands are the attributes of its static twin, or else its result's shape.
 typedef struct {
     Opcode dynamic, twin;
-    int operands; // that the twin keeps
-    AttributeKey keys[3];
+    AttributeKey keys[5];
 } Twin;
 
 static const Twin TWINS[] = {
-    {OP_DYNAMIC_IOTA, OP_IOTA, 0},
-    {OP_DYNAMIC_BROADCAST_IN_DIM, OP_BROADCAST_IN_DIM, 1},
-    {OP_DYNAMIC_RESHAPE, OP_RESHAPE, 1},
-    {OP_REAL_DYNAMIC_SLICE, OP_SLICE, 1, {ATTR_START_INDICES, ATTR_LIMIT_INDICES, ATTR_STRIDES}},
+    {OP_DYNAMIC_IOTA, OP_IOTA},
+    {OP_DYNAMIC_BROADCAST_IN_DIM, OP_BROADCAST_IN_DIM},
+    {OP_DYNAMIC_RESHAPE, OP_RESHAPE},
+    {OP_DYNAMIC_RNG_BIT_GENERATOR, OP_RNG_BIT_GENERATOR},
+    {OP_REAL_DYNAMIC_SLICE, OP_SLICE, {ATTR_START_INDICES, ATTR_LIMIT_INDICES, ATTR_STRIDES}},
     {OP_DYNAMIC_PAD,
      OP_PAD,
-     2,
      {ATTR_EDGE_PADDING_LOW, ATTR_EDGE_PADDING_HIGH, ATTR_INTERIOR_PADDING}},
-    {OP_DYNAMIC_GATHER, OP_GATHER, 2, {ATTR_SLICE_SIZES}},
-    {OP_DYNAMIC_CONV, OP_CONVOLUTION, 2, {ATTR_PADDING}},
+    {OP_DYNAMIC_GATHER, OP_GATHER, {ATTR_SLICE_SIZES}},
+    {OP_DYNAMIC_CONV, OP_CONVOLUTION, {ATTR_PADDING}},
+    {OP_DYNAMIC_TOP_K, OP_TOP_K, {ATTR_K}},
+    {OP_DYNAMIC_APPROX_TOP_K, OP_APPROX_TOP_K, {ATTR_TOP_K}},
+    {OP_DYNAMIC_REDUCE_WINDOW,
+     OP_REDUCE_WINDOW,
+     {ATTR_WINDOW_DIMENSIONS, ATTR_WINDOW_STRIDES, ATTR_BASE_DILATIONS, ATTR_WINDOW_DILATIONS,
+      ATTR_PADDING}},
 };
 
 static const Twin *twin_of(Opcode opcode) {
@@ -73,24 +78,29 @@ static void clamp_ranges(Arena *arena, Type x, Ints *starts, Ints *limits) {
 }
 
 static Error *become_twin(Arena *arena, Op *op, const Twin *twin, const Literal *const *in,
-                          Type *type) {
+                          Type *types) {
     Attribute *attributes = ARENA_ARRAY(arena, Attribute, MAX_ATTRIBUTES);
     int count = 0;
     for (int i = 0; i < op->attribute_count; i++)
         if (takes_attribute(twin->twin, op->attributes[i].key))
             attributes[count++] = op->attributes[i];
-    for (int i = twin->operands; i < op->operand_count; i++) {
-        if (!twin->keys[0]) {
-            TRY(take_shape(arena, in[i], type));
-            break;
-        }
-        attributes[count].key = twin->keys[i - twin->operands];
-        TRY(read_ints(arena, in[i], 2 * MAX_RANK, &attributes[count++].ints));
+    int key_count = 0;
+    while (key_count < COUNT_OF(twin->keys) && twin->keys[key_count])
+        key_count++;
+    op->operand_count -= key_count ? key_count : 1;
+    const Literal *const *rest = in + op->operand_count;
+    if (!key_count)
+        TRY(take_shape(arena, rest[0], &types[op->result_count - 1]));
+    for (int i = 0; i < key_count; i++, count++) {
+        attributes[count].key = twin->keys[i];
+        if (attribute_kind(twin->keys[i]) == ATTRIBUTE_INT)
+            attributes[count].integer = literal_index(rest[i], 0);
+        else
+            TRY(read_ints(arena, rest[i], 2 * MAX_RANK, &attributes[count].ints));
     }
     if (op->opcode == OP_REAL_DYNAMIC_SLICE)
         clamp_ranges(arena, in[0]->type, &attributes[0].ints, &attributes[1].ints);
     op->opcode = twin->twin;
-    op->operand_count = twin->operands;
     op->attributes = attributes;
     op->attribute_count = count;
     return NULL;

@@ -1,5 +1,4 @@
 // What is done with a program for given inputs: running it, compiling it ahead, showing its plan.
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/reference/reference.h"
@@ -46,17 +45,23 @@ static Error *run_tensors(yoke_program *program, const Type *types, Tensor *cons
     return error;
 }
 
-// `types` has room for the inputs, and `tensors` for the inputs and then the results.
-static Error *run_handles(yoke_program *program, yoke_tensor *const *inputs, yoke_tensor **results,
-                          Type *types, Tensor **tensors) {
-    const Signature *signature = &program->signature;
-    for (int i = 0; i < signature->inputs.count; i++) {
+static Error *unwrap_inputs(const yoke_program *program, yoke_tensor *const *inputs, Type *types,
+                            Tensor **tensors) {
+    for (int i = 0; i < program->signature.inputs.count; i++) {
         if (!inputs[i] || inputs[i]->context != program->context)
             return error_new(ERROR_INVALID, "input %d is not a tensor of the program's context", i);
         tensors[i] = inputs[i]->tensor;
         types[i] = tensor_type(tensors[i]);
-        TRY(signature_check_input(signature, i, types[i]));
+        TRY(signature_check_input(&program->signature, i, types[i]));
     }
+    return NULL;
+}
+
+// `types` has room for the inputs, and `tensors` for the inputs and then the results.
+static Error *run_handles(yoke_program *program, yoke_tensor *const *inputs, yoke_tensor **results,
+                          Type *types, Tensor **tensors) {
+    const Signature *signature = &program->signature;
+    TRY(unwrap_inputs(program, inputs, types, tensors));
     Tensor **made = tensors + signature->inputs.count;
     TRY(run_tensors(program, types, tensors, made));
     for (int i = 0; i < signature->results.count; i++)
@@ -91,30 +96,49 @@ yoke_error *yoke_program_run(yoke_program *program, yoke_tensor *const *inputs, 
     return error;
 }
 
-// `*types` is the caller's to free, also after a failure.
-static Error *import_inputs(const yoke_program *program, const yoke_type *inputs, int count,
-                            Type **types) {
-    *types = NULL;
-    TRY(signature_check_count(&program->signature, count));
-    *types = must_allocate((size_t)count * sizeof **types);
-    for (int i = 0; i < count; i++) {
-        TRY(error_context(type_import(inputs[i], &(*types)[i]), "input %d", i));
+// The inputs of a call that is only compiled or planned: their types, or example tensors.
+typedef struct {
+    const yoke_type *types;
+    yoke_tensor *const *tensors;
+    int count;
+} Examples;
+
+// Leaves `*tensors` NULL if there are only types.
+static Error *import_examples(Arena *arena, const yoke_program *program, Examples examples,
+                              Type **types, Tensor ***tensors) {
+    TRY(signature_check_count(&program->signature, examples.count));
+    *types = ARENA_ARRAY(arena, Type, examples.count);
+    *tensors = examples.tensors ? ARENA_ARRAY(arena, Tensor *, examples.count) : NULL;
+    if (examples.tensors)
+        return unwrap_inputs(program, examples.tensors, *types, *tensors);
+    for (int i = 0; i < examples.count; i++) {
+        TRY(error_context(type_import(examples.types[i], &(*types)[i]), "input %d", i));
         TRY(signature_check_input(&program->signature, i, (*types)[i]));
     }
     return NULL;
 }
 
-yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs, int input_count) {
+static Error *compile(yoke_program *program, Examples examples) {
+    Arena *arena = arena_new();
     Type *types;
-    Error *error = import_inputs(program, inputs, input_count, &types);
+    Tensor **tensors;
+    Error *error = import_examples(arena, program, examples, &types, &tensors);
     if (!error && program->variants)
-        error = variants_compile(program->variants, types);
-    free(types);
+        error = variants_compile(program->variants, types, tensors);
+    arena_free(arena);
     return error;
 }
 
-yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs, int input_count,
-                              yoke_format format, char **text) {
+yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs, int input_count) {
+    return compile(program, (Examples){.types = inputs, .count = input_count});
+}
+
+yoke_error *yoke_program_compile_for(yoke_program *program, yoke_tensor *const *inputs,
+                                     int input_count) {
+    return compile(program, (Examples){.tensors = inputs, .count = input_count});
+}
+
+static Error *plan(yoke_program *program, Examples examples, yoke_format format, char **text) {
     static const PlanFormat FORMATS[] = {
         [YOKE_TEXT] = PLAN_TABLE, [YOKE_JSON] = PLAN_JSON, [YOKE_DOT] = PLAN_DOT};
     *text = NULL;
@@ -122,11 +146,24 @@ yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs, in
         return error_new(ERROR_INVALID, "%d is not a format", (int)format);
     if (!program->variants)
         return error_new(ERROR_UNSUPPORTED, "the reference device interprets, and has no plan");
+    Arena *arena = arena_new();
     Type *types;
+    Tensor **tensors;
     Text out = {0};
-    Error *error = import_inputs(program, inputs, input_count, &types);
-    if (!error && !(error = variants_print_plan(program->variants, types, FORMATS[format], &out)))
+    Error *error = import_examples(arena, program, examples, &types, &tensors);
+    if (!error &&
+        !(error = variants_print_plan(program->variants, types, tensors, FORMATS[format], &out)))
         *text = text_take(&out);
-    free(types);
+    arena_free(arena);
     return error;
+}
+
+yoke_error *yoke_program_plan(yoke_program *program, const yoke_type *inputs, int input_count,
+                              yoke_format format, char **text) {
+    return plan(program, (Examples){.types = inputs, .count = input_count}, format, text);
+}
+
+yoke_error *yoke_program_plan_for(yoke_program *program, yoke_tensor *const *inputs,
+                                  int input_count, yoke_format format, char **text) {
+    return plan(program, (Examples){.tensors = inputs, .count = input_count}, format, text);
 }

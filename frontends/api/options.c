@@ -38,6 +38,14 @@ static Error *read_clustering(const char *value, Settings *settings) {
     return tiers_parse(value, &settings->tiers);
 }
 
+static Error *read_max_rank(const char *value, Settings *settings) {
+    uint64_t rank;
+    if (!read_number(value, '\0', MAX_RANK, &rank) || !rank)
+        return error_new(ERROR_INVALID, "expected a rank from 1 to %d", MAX_RANK);
+    settings->max_rank = (int)rank;
+    return NULL;
+}
+
 static Error *read_loops(const char *value, Settings *settings) {
     bool is_grid = strcmp(value, "grid") == 0, is_simd = strcmp(value, "simd") == 0;
     settings->device_options.forces_loops = is_grid || is_simd;
@@ -101,10 +109,25 @@ static Error *read_shard(const char *value, Settings *settings) {
     return NULL;
 }
 
+static Error *read_sizes(const char *value, Settings *settings) {
+    settings->sizes.count = 0;
+    do {
+        size_t length = strcspn(value, ",");
+        uint64_t size;
+        if (settings->sizes.count == MAX_RANK ||
+            !read_number(value, value[length], INT32_MAX, &size))
+            return error_new(ERROR_INVALID, "expected up to %d sizes, such as 1,4,7", MAX_RANK);
+        dims_push(&settings->sizes, (int64_t)size);
+        value += length;
+    } while (*value++);
+    return NULL;
+}
+
 static const Settings DEFAULTS = {.device = "auto",
                                   .device_options.cache.max_bytes = 512 << 20,
                                   .placement = PLACEMENT_AFFINITY,
                                   .tiers = TIERS_ALL,
+                                  .sizes = {{7}, 1},
                                   .shard_count = 1};
 
 static const struct {
@@ -121,6 +144,10 @@ static const struct {
       "the ops that may fuse: all (default), none, or a list of cwise, transpose, metadata, "
       "reductions and gather_scatter"},
      read_clustering},
+    {{"max-rank", "YOKE_MAX_RANK", "N",
+      "the highest rank with kernels of its own for unranked ops: 5 by default, or 8 with a "
+      "select"},
+     read_max_rank},
     {{"opencl-loops", "YOKE_OPENCL_LOOPS", "SHAPE",
       "the loop shapes of OpenCL kernels: auto (default), grid or simd"},
      read_loops},
@@ -144,6 +171,9 @@ static const struct {
      read_passes},
     {{"exceptions", "YOKE_EXCEPTIONS", "FILE", "a list of cases that may miss by rounding alone"},
      read_exceptions_path},
+    {{"sizes", "YOKE_SIZES", "N,...",
+      "the sizes to try for unknown dimensions and dimension variables; 7 by default"},
+     read_sizes},
     {{"shard", "YOKE_SHARD", "I/N", "check only every Nth case, starting at the Ith"}, read_shard},
 };
 

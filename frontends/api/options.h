@@ -12,6 +12,8 @@ typedef struct {
     Placement placement;
     uint64_t seed;
     Tiers tiers;
+    int max_rank;                            // 0 for each cluster's default
+    Dims sizes;                              // that `check` tries
     const char *entry, *passes, *exceptions; // each may be NULL
     int shard, shard_count;                  // the first is 0
 } Settings;

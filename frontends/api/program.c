@@ -6,6 +6,7 @@
 #include "frontends/api/source.h"
 #include "frontends/api/types.h"
 #include "passes/pipeline.h"
+#include "passes/rank/rank.h"
 #include "support/file.h"
 
 static Error *build(yoke_program *program, const char *name, const void *source, size_t size,
@@ -21,7 +22,9 @@ static Error *build(yoke_program *program, const char *name, const void *source,
         return NULL;
     const Function *prepared;
     TRY(prepare_function(arena, program->module, program->entry, &prepared));
-    program->variants = variants_new(prepared, context_plan_options(context, &settings));
+    if (settings.max_rank)
+        TRY(form_rank_clusters(arena, prepared, settings.max_rank, &prepared));
+    program->variants = variants_new(arena, prepared, context_plan_options(context, &settings));
     return NULL;
 }
 

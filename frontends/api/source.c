@@ -5,11 +5,30 @@
 #include "ir/graph/verify.h"
 #include "ir/text/text.h"
 #include "passes/pipeline.h"
+#include "passes/rank/rank.h"
 
 Error *load_module(Arena *arena, const void *source, size_t size, Location start,
                    const Module **module) {
     Error *error = read_module(arena, size ? source : "", size, start, module);
     return error_context(error ? error : verify_module(*module), "%s", start.file);
+}
+
+static void note_cluster(void *found, const Op *op) {
+    *(bool *)found |= op->opcode == OP_RANK_CLUSTER;
+}
+
+static Error *limit_ranks(Arena *arena, int max_rank, const Module **module) {
+    Module *limited = ARENA_NEW(arena, Module);
+    for (int i = 0; i < (*module)->functions.count; i++) {
+        const Function *function = (*module)->functions.items[i];
+        bool has_clusters = false;
+        region_walk(function->body, note_cluster, &has_clusters);
+        if (max_rank && has_clusters)
+            TRY(form_rank_clusters(arena, function, max_rank, &function));
+        LIST_PUSH(arena, &limited->functions, function);
+    }
+    *module = limited;
+    return NULL;
 }
 
 static Error *optimize(Arena *arena, const char *name, const void *source, size_t size,
@@ -19,6 +38,7 @@ static Error *optimize(Arena *arena, const char *name, const void *source, size_
     TRY(settings_from(arena, options, NULL, &settings));
     TRY(load_module(arena, source, size, (Location){name, 1, 1}, &module));
     TRY(run_passes(arena, module, settings.passes, &module));
+    TRY(limit_ranks(arena, settings.max_rank, &module));
     Text out = {0};
     print_module(&out, module);
     *text = text_take(&out);

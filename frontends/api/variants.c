@@ -3,14 +3,18 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "frontends/api/tensor.h"
 #include "passes/pipeline.h"
+#include "passes/rewrite/variables.h"
 
 typedef struct Variant {
     struct Variant *next; // less recently used
     atomic_int users;     // rises only under the lock of the Variants
     Arena *arena;         // holds the variant and its types
     Type *types;
+    const int64_t *values; // see Key
 
     pthread_mutex_t making; // held while the rest is being filled in
     Arena *plan_arena;
@@ -20,6 +24,7 @@ typedef struct Variant {
 
 struct Variants {
     const Function *function;
+    const bool *is_variable; // for each parameter; NULL if there is no dimension variable
     PlanOptions options;
     pthread_mutex_t lock; // guards the rest
     Variant *first;
@@ -27,9 +32,10 @@ struct Variants {
     Stats dropped;
 };
 
-Variants *variants_new(const Function *prepared, PlanOptions options) {
+Variants *variants_new(Arena *arena, const Function *prepared, PlanOptions options) {
     Variants *variants = must_allocate(sizeof *variants);
-    *variants = (Variants){prepared, options, PTHREAD_MUTEX_INITIALIZER};
+    *variants = (Variants){prepared, find_dimension_variables(arena, prepared), options,
+                           PTHREAD_MUTEX_INITIALIZER};
     return variants;
 }
 
@@ -75,19 +81,28 @@ Stats variants_stats(Variants *variants) {
 
 // Finding a variant
 
-static bool same_shapes(const Type *a, const Type *b, int count) {
+typedef struct {
+    const Type *types;
+    const int64_t
+        *values; // of the dimension variables, and 0 for other inputs; NULL if none is one
+} Key;
+
+static bool has_key(const Variant *variant, Key key, int count) {
     for (int i = 0; i < count; i++)
-        if (!type_same_shape(a[i], b[i]))
+        if (!type_same_shape(variant->types[i], key.types[i]))
             return false;
-    return true;
+    return !key.values || !memcmp(variant->values, key.values, (size_t)count * sizeof *key.values);
 }
 
-static Variant *new_variant(const Type *types, int count) {
+static Variant *new_variant(Key key, int count) {
+    const Type *types = key.types;
     Arena *arena = arena_new();
     Variant *variant = ARENA_NEW(arena, Variant);
-    *variant = (Variant){.arena = arena,
-                         .types = ARENA_ARRAY(arena, Type, count),
-                         .making = PTHREAD_MUTEX_INITIALIZER};
+    *variant =
+        (Variant){.arena = arena,
+                  .types = ARENA_ARRAY(arena, Type, count),
+                  .values = key.values ? ARENA_COPY(arena, int64_t, key.values, count) : NULL,
+                  .making = PTHREAD_MUTEX_INITIALIZER};
     for (int i = 0; i < count; i++)
         variant->types[i] = type_tensor(arena, types[i].element, types[i].rank, types[i].dims);
     return variant;
@@ -108,17 +123,17 @@ static Variant *unlink_idle(Variants *variants) {
     return variant;
 }
 
-static Variant *acquire(Variants *variants, const Type *types) {
+static Variant *acquire_by_key(Variants *variants, Key key) {
     int count = variants->function->body->parameter_count;
     pthread_mutex_lock(&variants->lock);
     Variant **link = &variants->first;
-    while (*link && !same_shapes((*link)->types, types, count))
+    while (*link && !has_key(*link, key, count))
         link = &(*link)->next;
     Variant *variant = *link;
     if (variant) {
         *link = variant->next;
     } else {
-        variant = new_variant(types, count);
+        variant = new_variant(key, count);
         variants->count++;
     }
     variant->next = variants->first;
@@ -129,6 +144,32 @@ static Variant *acquire(Variants *variants, const Type *types) {
     if (dropped)
         free_variant(dropped);
     return variant;
+}
+
+static Error *read_variables(const Variants *variants, Tensor *const *inputs, int64_t *values) {
+    for (int i = 0; i < variants->function->body->parameter_count; i++) {
+        values[i] = 0;
+        if (!variants->is_variable[i])
+            continue;
+        if (!inputs)
+            return error_new(ERROR_INVALID, "input %d decides shapes, so its value must be given",
+                             i);
+        Literal literal;
+        TRY(tensor_as_literal(inputs[i], &literal));
+        values[i] = literal_int(&literal, 0);
+    }
+    return NULL;
+}
+
+static Error *acquire(Variants *variants, const Type *types, Tensor *const *inputs,
+                      Variant **variant) {
+    size_t count = (size_t)variants->function->body->parameter_count;
+    int64_t *values = variants->is_variable ? must_allocate(count * sizeof *values) : NULL;
+    Error *error = values ? read_variables(variants, inputs, values) : NULL;
+    if (!error)
+        *variant = acquire_by_key(variants, (Key){types, values});
+    free(values);
+    return error;
 }
 
 static void release(Variant *variant) {
@@ -143,7 +184,8 @@ static Error *make_plan(const Variants *variants, Variant *variant) {
     Arena *arena = arena_new();
     const Function *specialized;
     const Plan *plan;
-    Error *error = specialize_function(arena, variants->function, variant->types, &specialized);
+    Error *error = specialize_function(arena, variants->function, variant->types, variant->values,
+                                       &specialized);
     if (error || (error = plan_function(arena, specialized, &variants->options, &plan))) {
         arena_free(arena);
         return error;
@@ -173,8 +215,10 @@ static Error *make(const Variants *variants, Variant *variant,
     return error;
 }
 
-Error *variants_print_plan(Variants *variants, const Type *types, PlanFormat format, Text *text) {
-    Variant *variant = acquire(variants, types);
+Error *variants_print_plan(Variants *variants, const Type *types, Tensor *const *inputs,
+                           PlanFormat format, Text *text) {
+    Variant *variant;
+    TRY(acquire(variants, types, inputs, &variant));
     Error *error = make(variants, variant, make_plan);
     if (!error)
         plan_print(text, variant->plan, format);
@@ -182,8 +226,9 @@ Error *variants_print_plan(Variants *variants, const Type *types, PlanFormat for
     return error;
 }
 
-Error *variants_compile(Variants *variants, const Type *types) {
-    Variant *variant = acquire(variants, types);
+Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs) {
+    Variant *variant;
+    TRY(acquire(variants, types, inputs, &variant));
     Error *error = make(variants, variant, make_executor);
     release(variant);
     return error;
@@ -191,7 +236,8 @@ Error *variants_compile(Variants *variants, const Type *types) {
 
 Error *variants_run(Variants *variants, const Type *types, Tensor *const *inputs,
                     Tensor **results) {
-    Variant *variant = acquire(variants, types);
+    Variant *variant;
+    TRY(acquire(variants, types, inputs, &variant));
     Error *error = make(variants, variant, make_executor);
     if (!error)
         error = executor_run(variant->executor, inputs, results);

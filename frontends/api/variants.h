@@ -1,6 +1,6 @@
-// A prepared function's plans and executors, one for each set of input types. They are made on
-// first use, and the least recently used are dropped. Thread-safe: each is made once, and making it
-// holds up only the callers who need it.
+// A prepared function's plans and executors, one for each set of input types and of values of its
+// dimension variables. They are made on first use, and the least recently used are dropped.
+// Thread-safe: each is made once, and making it holds up only the callers who need it.
 #ifndef YOKE_FRONTENDS_API_VARIANTS_H
 #define YOKE_FRONTENDS_API_VARIANTS_H
 
@@ -10,14 +10,15 @@ enum { MAX_VARIANTS = 128 };
 
 typedef struct Variants Variants;
 
-// The function and the devices must outlive the result.
-Variants *variants_new(const Function *prepared, PlanOptions options);
+// The arena, the function and the devices must outlive the result.
+Variants *variants_new(Arena *arena, const Function *prepared, PlanOptions options);
 void variants_free(Variants *variants);
 
-// In these, `types` are static, and fit the function's parameters.
-MUST_USE Error *variants_print_plan(Variants *variants, const Type *types, PlanFormat format,
-                                    Text *text);
-MUST_USE Error *variants_compile(Variants *variants, const Type *types);
+// In these, `types` are static, and fit the function's parameters. Planning and compiling read only
+// the dimension variables of `inputs`, which may be NULL if there are none.
+MUST_USE Error *variants_print_plan(Variants *variants, const Type *types, Tensor *const *inputs,
+                                    PlanFormat format, Text *text);
+MUST_USE Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs);
 MUST_USE Error *variants_run(Variants *variants, const Type *types, Tensor *const *inputs,
                              Tensor **results);
 

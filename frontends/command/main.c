@@ -17,7 +17,7 @@ const Verb VERBS[] = {
      "json dot", verb_plan},
     {"opt", "PROGRAM", "print a program after the rewrites", 1, 1, "passes", verb_opt},
     {"check", "PATH...", "test the devices on files or folders of programs", 1, INT_MAX,
-     "exceptions shard", verb_check},
+     "exceptions shard sizes", verb_check},
     {"info", "PROGRAM", "list a program's inputs and results", 1, 1, "", verb_info},
     {"devices", "", "list this machine's devices", 0, 0, "json", verb_devices},
     {NULL},

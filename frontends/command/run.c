@@ -30,13 +30,6 @@ static Error *call(Job *job) {
                             job->results.count);
 }
 
-static const yoke_type *input_types(const Job *job) {
-    yoke_type *types = ARENA_ARRAY(job->arena, yoke_type, job->inputs.count);
-    for (int i = 0; i < job->inputs.count; i++)
-        types[i] = yoke_tensor_type(job->inputs.items[i]);
-    return types;
-}
-
 // run
 
 static Error *print_results(const Job *job) {
@@ -118,7 +111,7 @@ Error *verb_bench(Job *job) {
     double compile_ms;
     TRY(load(job, &compile_ms));
     double start = now_ms();
-    TRY(yoke_program_compile(job->program, input_types(job), job->inputs.count));
+    TRY(yoke_program_compile_for(job->program, job->inputs.items, job->inputs.count));
     compile_ms += now_ms() - start;
     Times times;
     TRY(time_calls(job, 1, WARM_UP_MS, &times));
@@ -131,20 +124,21 @@ Error *verb_bench(Job *job) {
 
 // plan
 
+static Error *plan_declared_types(Job *job, yoke_format format, char **text) {
+    int count = yoke_program_input_count(job->program);
+    yoke_type *declared = ARENA_ARRAY(job->arena, yoke_type, count);
+    for (int i = 0; i < count; i++)
+        declared[i] = yoke_program_input_type(job->program, i);
+    return yoke_program_plan(job->program, declared, count, format, text);
+}
+
 Error *verb_plan(Job *job) {
     TRY(load(job, NULL));
-    const yoke_type *types = input_types(job);
-    int count = job->inputs.count;
-    if (job->words.count == 1) { // with no inputs, plan for the types that the program declares
-        count = yoke_program_input_count(job->program);
-        yoke_type *declared = ARENA_ARRAY(job->arena, yoke_type, count);
-        for (int i = 0; i < count; i++)
-            declared[i] = yoke_program_input_type(job->program, i);
-        types = declared;
-    }
     char *text;
     yoke_format format = job->json ? YOKE_JSON : job->dot ? YOKE_DOT : YOKE_TEXT;
-    TRY(yoke_program_plan(job->program, types, count, format, &text));
+    TRY(job->words.count == 1 ? plan_declared_types(job, format, &text)
+                              : yoke_program_plan_for(job->program, job->inputs.items,
+                                                      job->inputs.count, format, &text));
     print_text(text);
     return NULL;
 }

@@ -36,6 +36,14 @@ struct Op {
     const Attribute *attributes;
 };
 
+// The variant that took a rank cluster's place when the shapes became known.
+typedef struct {
+    Location location;
+    const char *name;
+} RankVariant;
+
+typedef LIST(RankVariant) RankVariants;
+
 typedef struct {
     const char *name;
     bool is_private;
@@ -46,6 +54,7 @@ typedef struct {
     const char *const *parameter_names;
     const char *const *result_names;
     int value_count;
+    RankVariants rank_variants;
 } Function;
 
 typedef struct {

@@ -164,6 +164,7 @@ static const bool OPTIONAL[ATTR_COUNT] = {
 bool attribute_is_required(Opcode opcode, AttributeKey key) {
     switch (key) {
     case ATTR_BROADCAST_DIMENSIONS: return opcode_info(opcode)->class != CLASS_BROADCASTING;
+    case ATTR_MAX_RANK: return false;
     case ATTR_K: return opcode != OP_COMPOSITE;
     case ATTR_BATCH_DIMS: return opcode != OP_TF_GATHER_V2;
     case ATTR_LOWER: return opcode != OP_CHOLESKY;

@@ -14,33 +14,42 @@
 #include "ir/graph/rewriter.h"
 #include "ir/graph/verify.h"
 #include "passes/passes.h"
+#include "passes/rank/rank.h"
 #include "passes/rewrite/fold.h"
 #include "passes/rewrite/indices.h"
 
 static bool refuse_data_dependence(Builder *b, const Op *op, const char *what) {
-    return builder_fail(b, error_new(ERROR_UNSUPPORTED,
-                                     "%s: %s depends on tensor data, which is unsupported: shapes "
-                                     "must follow from the shapes of the inputs",
-                                     op_info(op)->name, what));
+    return builder_fail(
+        b, error_new(ERROR_UNSUPPORTED,
+                     "%s: %s depends on tensor data, which is unsupported: shapes "
+                     "must follow from the inputs' shapes and from scalar integer inputs",
+                     op_info(op)->name, what));
 }
 
-// A static op that does the same, once the last operands have become attributes. Those that have no
-// key here only give the result's shape, which its type now holds.
+// A static op that does the same, once the last operands have become attributes. If there is no key
+// here, the last operand only gives the last result's shape, which its type now holds.
 typedef struct {
     Opcode opcode;
-    int operand_count;
-    AttributeKey keys[3];
+    int key_count;
+    AttributeKey keys[5];
 } Twin;
 
 static const Twin TWINS[OPCODE_COUNT] = {
-    [OP_DYNAMIC_IOTA] = {OP_IOTA, 0},
-    [OP_DYNAMIC_BROADCAST_IN_DIM] = {OP_BROADCAST_IN_DIM, 1},
-    [OP_DYNAMIC_RESHAPE] = {OP_RESHAPE, 1},
+    [OP_DYNAMIC_IOTA] = {OP_IOTA},
+    [OP_DYNAMIC_BROADCAST_IN_DIM] = {OP_BROADCAST_IN_DIM},
+    [OP_DYNAMIC_RESHAPE] = {OP_RESHAPE},
+    [OP_DYNAMIC_RNG_BIT_GENERATOR] = {OP_RNG_BIT_GENERATOR},
     [OP_DYNAMIC_PAD] = {OP_PAD,
-                        2,
+                        3,
                         {ATTR_EDGE_PADDING_LOW, ATTR_EDGE_PADDING_HIGH, ATTR_INTERIOR_PADDING}},
-    [OP_DYNAMIC_GATHER] = {OP_GATHER, 2, {ATTR_SLICE_SIZES}},
-    [OP_DYNAMIC_CONV] = {OP_CONVOLUTION, 2, {ATTR_PADDING}},
+    [OP_DYNAMIC_GATHER] = {OP_GATHER, 1, {ATTR_SLICE_SIZES}},
+    [OP_DYNAMIC_CONV] = {OP_CONVOLUTION, 1, {ATTR_PADDING}},
+    [OP_DYNAMIC_TOP_K] = {OP_TOP_K, 1, {ATTR_K}},
+    [OP_DYNAMIC_APPROX_TOP_K] = {OP_APPROX_TOP_K, 1, {ATTR_TOP_K}},
+    [OP_DYNAMIC_REDUCE_WINDOW] = {OP_REDUCE_WINDOW,
+                                  5,
+                                  {ATTR_WINDOW_DIMENSIONS, ATTR_WINDOW_STRIDES, ATTR_BASE_DILATIONS,
+                                   ATTR_WINDOW_DILATIONS, ATTR_PADDING}},
 };
 
 static bool constant_ints(Builder *b, const Value *value, Ints *ints) {
@@ -56,19 +65,25 @@ static bool constant_ints(Builder *b, const Value *value, Ints *ints) {
 static bool build_twin(Builder *b, const Op *op, const Value **results) {
     const Twin *twin = &TWINS[op->opcode];
     Attribute attributes[MAX_ATTRIBUTES];
-    OpSpec spec = {twin->opcode, op->operands, twin->operand_count, attributes,
-                   .types = &op->results[0].type};
+    OpSpec spec = op_spec(b, op);
+    spec.opcode = twin->opcode;
+    spec.operand_count -= twin->key_count ? twin->key_count : 1;
+    spec.attributes = attributes;
+    spec.attribute_count = 0;
     for (const Attribute *a = op->attributes; a < op->attributes + op->attribute_count; a++)
         if (a->key != ATTR_KNOWN_EXPANDING_DIMENSIONS &&
             a->key != ATTR_KNOWN_NONEXPANDING_DIMENSIONS)
             attributes[spec.attribute_count++] = *a;
-    for (int i = 0; i < COUNT_OF(twin->keys) && twin->keys[i]; i++) {
-        Attribute *attribute = &attributes[spec.attribute_count++];
-        attribute->key = twin->keys[i];
-        if (!constant_ints(b, op->operands[twin->operand_count + i], &attribute->ints))
-            return refuse_data_dependence(b, op, attribute_name(attribute->key));
+    for (int i = 0; i < twin->key_count; i++) {
+        AttributeKey key = twin->keys[i];
+        Ints ints;
+        if (!constant_ints(b, op->operands[spec.operand_count + i], &ints))
+            return refuse_data_dependence(b, op, attribute_name(key));
+        attributes[spec.attribute_count++] = attribute_kind(key) == ATTRIBUTE_INT
+                                                 ? (Attribute){key, .integer = ints.items[0]}
+                                                 : (Attribute){key, .ints = ints};
     }
-    if (!twin->keys[0] && !type_is_static(op->results[0].type))
+    if (!twin->key_count && !type_is_static(op->results[op->result_count - 1].type))
         return refuse_data_dependence(b, op, "the result's shape");
     Error *error = try_build_op(b, spec, results);
     return error ? builder_fail(b, error) : true;
@@ -235,6 +250,10 @@ static void check_paths_agree(Builder *b, const Op *old, const OpSpec *spec) {
 }
 
 static bool refine_control(Rewriter *r, const Op *old) {
+    if (old->opcode == OP_RANK_CLUSTER) {
+        build_rank_variant(r, old, r->context);
+        return true;
+    }
     bool is_branch = old->opcode == OP_CASE || old->opcode == OP_IF;
     if (!is_branch && old->opcode != OP_WHILE && old->opcode != OP_SCAN)
         return false;
@@ -269,6 +288,11 @@ Error *refine_shapes(Arena *arena, const Function *old, const Type *parameter_ty
             return error_new(ERROR_INVALID, "the shape of input %d, %s, must be known", i,
                              type_string(arena, type));
     }
-    return rewrite_function(
-        arena, old, (Rewrite){RULES, refine_control, .parameter_types = parameter_types}, new);
+    RankVariants chosen = {0};
+    TRY(rewrite_function(arena, old, (Rewrite){RULES, refine_control, &chosen, parameter_types},
+                         new));
+    Function *noted = ARENA_COPY(arena, Function, *new, 1);
+    noted->rank_variants = chosen;
+    *new = noted;
+    return NULL;
 }

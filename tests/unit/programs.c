@@ -33,6 +33,6 @@ const Function *test_program(const char *name, const char *n, int64_t size) {
             dims.items[d] = dims.items[d] == UNKNOWN_DIM ? size : dims.items[d];
         types[i] = type_tensor(arena, type.element, dims.count, dims.items);
     }
-    ASSERT_OK(specialize_function(arena, prepared, types, &specialized));
+    ASSERT_OK(specialize_function(arena, prepared, types, NULL, &specialized));
     return specialized;
 }

@@ -3,6 +3,7 @@
 #include "frontends/api/check/baseline.h"
 #include "passes/cluster/extract.h"
 #include "passes/passes.h"
+#include "passes/rewrite/variables.h"
 
 static Error *compare_devices(const Trial *trial, const Baseline *baseline) {
     Arena *arena = arena_new();
@@ -64,6 +65,7 @@ static const struct {
     {"dead-code", pass_dead_code},
     {"topk", pass_topk},
     {"gather-to-slice", pass_gather_to_slice},
+    {"rank-specialize", pass_rank_specialize},
     {"refine-shapes", NULL},
     {"expand", pass_expand},
     {"sort-by-key", pass_sort_by_key},
@@ -78,6 +80,9 @@ static Error *find_culprit(const Trial *trial, const Function *function, const B
                            const char **culprit) {
     Arena *arena = trial->arena;
     for (int i = 0; i < COUNT_OF(SUSPECTS); i++) {
+        if (!SUSPECTS[i].run)
+            TRY(bind_dimension_variables(arena, function, input_values(arena, wrong->inputs),
+                                         &function));
         const Function *old = function;
         TRY(SUSPECTS[i].run
                 ? SUSPECTS[i].run(arena, trial->module, old, &function)
@@ -105,13 +110,27 @@ static Error *compare_rewrites(const Trial *trial, const Function *original, Bas
     return error_context(error, "%s changed what @%s computes", culprit, original->name);
 }
 
+static void set_dimension_variables(const Trial *trial, const Function *prepared,
+                                    LiteralList inputs) {
+    const bool *is_variable = find_dimension_variables(trial->arena, prepared);
+    for (int i = 0; is_variable && i < inputs.count; i++) {
+        if (!is_variable[i])
+            continue;
+        Literal *size = literal_new_splat(trial->arena, inputs.items[i]->type);
+        literal_set_bits(size, 0, 0, (uint64_t)trial->size);
+        inputs.items[i] = size;
+    }
+}
+
 Error *try_against_oracle(const Trial *trial, const Function *function) {
     Arena *arena = trial->arena;
     Baseline whole = {0};
     const Function *prepared;
-    TRY(seeded_inputs(arena, function, &whole.inputs));
-    TRY(prepare_function(arena, trial->module, function, &prepared));
-    TRY(specialize_function(arena, prepared, input_types(arena, whole.inputs), &whole.function));
+    TRY(seeded_inputs(trial, function, &whole.inputs));
+    TRY(prepare_for_trial(trial, function, &prepared));
+    set_dimension_variables(trial, prepared, whole.inputs);
+    TRY(specialize_function(arena, prepared, input_types(arena, whole.inputs),
+                            input_values(arena, whole.inputs), &whole.function));
     TRY(run_on_oracle(arena, NULL, whole.function, whole.inputs, &whole.results));
     TRY(compare_rewrites(trial, function, whole));
     if (trial->options.device_count == 0)

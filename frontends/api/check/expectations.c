@@ -55,8 +55,9 @@ static Error *run(const Trial *trial, const Function *function, LiteralList inpu
                   LiteralList *results) {
     if (trial->options.device_count == 0)
         return run_on_oracle(trial->arena, trial->module, function, inputs, results);
-    TRY(prepare_function(trial->arena, trial->module, function, &function));
-    TRY(specialize_function(trial->arena, function, input_types(trial->arena, inputs), &function));
+    TRY(prepare_for_trial(trial, function, &function));
+    TRY(specialize_function(trial->arena, function, input_types(trial->arena, inputs),
+                            input_values(trial->arena, inputs), &function));
     return run_on_devices(trial->arena, &trial->options, function, inputs, results);
 }
 
@@ -65,7 +66,7 @@ Error *try_expectations(Trial *trial, const Function *inlined) {
     OpaqueTest test;
     LiteralList inputs, results;
     TRY(make_opaque(arena, inlined, trial->keeps_constants, &test));
-    TRY(seeded_inputs(arena, inlined, &inputs));
+    TRY(seeded_inputs(trial, inlined, &inputs));
     for (int i = 0; i < test.constants.count; i++) {
         const Literal *dense;
         TRY(literal_dense(arena, test.constants.items[i], &dense));

@@ -5,24 +5,29 @@
 #include "backends/reference/reference.h"
 #include "frontends/api/signature.h"
 #include "frontends/api/tensor.h"
+#include "ir/graph/verify.h"
 #include "ir/sample.h"
+#include "passes/pipeline.h"
+#include "passes/rank/rank.h"
 
-static Type some_static_type(Arena *arena, Type type) {
-    enum { SOME_SIZE = 7, SOME_RANK = 2 };
+static Type some_static_type(Arena *arena, Type type, int64_t size) {
+    enum { SOME_RANK = 2 };
     Dims dims = {0};
     for (int d = 0; d < (type.rank == UNKNOWN_RANK ? SOME_RANK : type.rank); d++)
-        dims_push(&dims, type.rank == UNKNOWN_RANK || type.dims[d] == UNKNOWN_DIM ? SOME_SIZE
-                                                                                  : type.dims[d]);
+        dims_push(&dims,
+                  type.rank == UNKNOWN_RANK || type.dims[d] == UNKNOWN_DIM ? size : type.dims[d]);
     return type_tensor(arena, type.element, dims.count, dims.items);
 }
 
-Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs) {
+Error *seeded_inputs(const Trial *trial, const Function *function, LiteralList *inputs) {
+    Arena *arena = trial->arena;
     *inputs = (LiteralList){0};
     PortList ports = signature_of(arena, function).inputs;
     Random random = {0};
     for (int i = 0; i < ports.count; i++) {
         const Literal *sample;
-        Type type = some_static_type(arena, ports.items[i].type);
+        Type type = some_static_type(arena, ports.items[i].type, trial->size);
+        TRY(verify_type(arena, type));
         TRY(sample_literal(arena, &random, type, SAMPLE_ORDINARY, &sample));
         LIST_PUSH(arena, inputs, sample);
     }
@@ -34,6 +39,21 @@ const Type *input_types(Arena *arena, LiteralList inputs) {
     for (int i = 0; i < inputs.count; i++)
         types[i] = type_as_port(inputs.items[i]->type);
     return types;
+}
+
+const int64_t *input_values(Arena *arena, LiteralList inputs) {
+    int64_t *values = ARENA_ARRAY(arena, int64_t, inputs.count);
+    for (int i = 0; i < inputs.count; i++)
+        if (inputs.items[i]->type.rank == 0 &&
+            element_is(inputs.items[i]->type.element, KINDS_INTEGER))
+            values[i] = literal_int(inputs.items[i], 0);
+    return values;
+}
+
+Error *prepare_for_trial(const Trial *trial, const Function *function, const Function **prepared) {
+    TRY(prepare_function(trial->arena, trial->module, function, prepared));
+    return trial->max_rank ? form_rank_clusters(trial->arena, *prepared, trial->max_rank, prepared)
+                           : NULL;
 }
 
 Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,

@@ -9,6 +9,8 @@ typedef struct {
     PlanOptions options; // has no devices for the reference
     const Module *module;
     bool keeps_constants;
+    int max_rank;
+    int64_t size; // of each unknown dimension, and each dimension variable
 
     // Of the expectations that were not met: the first, explained, and the worst by each measure.
     int miss_count;
@@ -25,9 +27,13 @@ MUST_USE Error *try_against_oracle(const Trial *trial, const Function *function)
 
 typedef LIST(const Literal *) LiteralList;
 
-// The same on every run. Unknown sizes are given a small one.
-MUST_USE Error *seeded_inputs(Arena *arena, const Function *function, LiteralList *inputs);
+// The same on every run. An unknown rank is 2.
+MUST_USE Error *seeded_inputs(const Trial *trial, const Function *function, LiteralList *inputs);
 const Type *input_types(Arena *arena, LiteralList inputs);
+// The inputs as specialize_function takes dimension variables.
+const int64_t *input_values(Arena *arena, LiteralList inputs);
+MUST_USE Error *prepare_for_trial(const Trial *trial, const Function *function,
+                                  const Function **prepared);
 
 // Inputs are dense. The devices take a specialised function.
 MUST_USE Error *run_on_oracle(Arena *arena, const Module *module, const Function *function,

@@ -1,5 +1,6 @@
 #include "frontends/api/check/verdict.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -15,17 +16,30 @@ static void note_expectation(void *found, const Op *op) {
     *(bool *)found |= op_info(op)->class == CLASS_CHECK;
 }
 
-static Error *try_function(Trial *trial, const Function *function) {
+static Error *name_size(Error *error, int64_t size) {
+    Error *named = error_new(error->kind, "at size %" PRId64 ": %s", size, error->message);
+    error_free(error);
+    return named;
+}
+
+static Error *try_function(Trial *trial, const Function *function, Ints sizes) {
     const Function *inlined;
     TRY(pass_inline(trial->arena, trial->module, function, &inlined));
     bool has_expectations = false;
     region_walk(inlined->body, note_expectation, &has_expectations);
-    return has_expectations ? try_expectations(trial, inlined)
-                            : try_against_oracle(trial, function);
+    trial->size = sizes.items[0];
+    if (has_expectations)
+        return try_expectations(trial, inlined);
+    for (int i = 0; i < sizes.count; i++) {
+        trial->size = sizes.items[i];
+        Error *error = try_against_oracle(trial, function);
+        TRY(error && sizes.count > 1 ? name_size(error, trial->size) : error);
+    }
+    return NULL;
 }
 
 // Tries each function without parameters that no other calls, and counts them.
-static Error *try_roots(Trial *trial, int *count) {
+static Error *try_roots(Trial *trial, Ints sizes, int *count) {
     const Module *module = trial->module;
     Map callees = module_callees(trial->arena, module);
     for (int i = 0; i < module->functions.count; i++) {
@@ -33,7 +47,7 @@ static Error *try_roots(Trial *trial, int *count) {
         if (function->body->parameter_count == 0 &&
             !map_find(&callees, function->name, strlen(function->name))) {
             ++*count;
-            TRY(try_function(trial, function));
+            TRY(try_function(trial, function, sizes));
         }
     }
     return NULL;
@@ -42,16 +56,16 @@ static Error *try_roots(Trial *trial, int *count) {
 static Error *try_case(Arena *arena, const yoke_context *context, const Settings *settings,
                        const Case *c, Trial *trial) {
     *trial = (Trial){arena, context_plan_options(context, settings),
-                     .keeps_constants = c->keeps_constants};
+                     .keeps_constants = c->keeps_constants, .max_rank = settings->max_rank};
     TRY(load_module(arena, c->source, c->size, c->start, &trial->module));
     int roots = 0;
     if (!settings->entry && !module_function(trial->module, "main"))
-        TRY(try_roots(trial, &roots));
+        TRY(try_roots(trial, dims_view(&settings->sizes), &roots));
     if (roots)
         return NULL;
     const Function *entry;
     TRY(find_entry(trial->module, settings->entry, &entry));
-    return try_function(trial, entry);
+    return try_function(trial, entry, dims_view(&settings->sizes));
 }
 
 // Exceptions

@@ -77,6 +77,20 @@ Error *infer_if(const Typing *t) {
     return give_branches(t);
 }
 
+Error *infer_rank_cluster(const Typing *t) {
+    const Region *body = t->op->regions[0];
+    int64_t max_rank = op_int(t->op, ATTR_MAX_RANK);
+    REQUIRE(max_rank >= 0 && max_rank <= MAX_RANK, "max_rank must be from 1 to %d", MAX_RANK);
+    TRY(check_signature(body, "body", t->op->operand_count, t->op->result_count));
+    for (int i = 0; i < t->op->operand_count; i++)
+        REQUIRE(types_agree(t, operand_type(t, i), body->parameters[i]->type),
+                "operand %d is %s, but the body takes %s", i, show_type(t, operand_type(t, i)),
+                show_type(t, body->parameters[i]->type));
+    for (int i = 0; i < t->op->result_count; i++)
+        TRY(give_type(t, i, body->results[i]->type));
+    return NULL;
+}
+
 // Checks that the body takes one step of each input, and finds the number of steps.
 static Error *check_scan_inputs(const Typing *t, int inputs, int64_t *length) {
     int64_t dimension = op_int(t->op, ATTR_DIMENSION);

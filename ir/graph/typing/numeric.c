@@ -94,7 +94,14 @@ Error *infer_rng_bit_generator(const Typing *t) {
             "the state must be tensor<2xui64>%s, but is %s", may_have_3 ? " or tensor<3xui64>" : "",
             show_type(t, state));
     TRY(declared_tensor(t, 1, &output));
-    REQUIRE(type_is_static(output) && element_is(output.element, KINDS_INTEGER | KIND_FLOAT),
+    bool is_dynamic = t->op->opcode == OP_DYNAMIC_RNG_BIT_GENERATOR;
+    if (is_dynamic) {
+        Dims shape;
+        TRY(shape_operand(t, 1, "output shape", &shape));
+        TRY(give_shape(t, 1, output.element, &shape));
+    }
+    REQUIRE((is_dynamic || type_is_static(output)) &&
+                element_is(output.element, KINDS_INTEGER | KIND_FLOAT),
             "the output must be integers or floats of a static shape, but is %s",
             show_type(t, output));
     return give_type(t, 0, state);

@@ -56,10 +56,10 @@ Error *check_combiner(const Typing *t, const Region *region, int count, Ints siz
     return NULL;
 }
 
-// Checks the counts of (inputs..., inits...), and gives the inputs' shape.
-static Error *check_inputs(const Typing *t, Type *input) {
-    int count = t->op->operand_count / 2;
-    REQUIRE(count && t->op->operand_count == 2 * count,
+// Checks the counts of (inputs..., inits..., others...), and gives the inputs' shape.
+static Error *check_inputs(const Typing *t, int others, Type *input) {
+    int count = (t->op->operand_count - others) / 2;
+    REQUIRE(count > 0 && t->op->operand_count == 2 * count + others,
             "needs inputs and as many initial values, but the number of operands is %d",
             t->op->operand_count);
     TRY(check_result_count(t, count));
@@ -83,7 +83,7 @@ static Error *give_accumulated(const Typing *t, Type shape, Ints sizes) {
 
 Error *infer_reduce(const Typing *t) {
     Type input;
-    TRY(check_inputs(t, &input));
+    TRY(check_inputs(t, 0, &input));
     TRY(check_dimensions(t, ATTR_DIMENSIONS, ATTR_NONE, input.rank));
     if (!is_ranked(input))
         return give_accumulated(t, input, (Ints){0});
@@ -95,7 +95,7 @@ Error *infer_reduce(const Typing *t) {
 
 Error *infer_cumulative(const Typing *t) {
     Type input;
-    TRY(check_inputs(t, &input));
+    TRY(check_inputs(t, 0, &input));
     TRY(check_dimension(t, ATTR_DIMENSION, input.rank));
     return give_accumulated(t, input, (Ints){0});
 }
@@ -115,9 +115,32 @@ static Error *window_positions(const Typing *t, Type input, Type *type) {
 
 Error *infer_reduce_window(const Typing *t) {
     Type input, result;
-    TRY(check_inputs(t, &input));
+    TRY(check_inputs(t, 0, &input));
     TRY(window_positions(t, input, &result));
     return give_accumulated(t, result, op_ints(t->op, ATTR_WINDOW_DIMENSIONS));
+}
+
+// The last operands are the window's sizes, strides, two kinds of dilation, and padding.
+Error *infer_dynamic_reduce_window(const Typing *t) {
+    Type input;
+    TRY(check_inputs(t, 5, &input));
+    int first = 2 * t->op->result_count;
+    IntsOperand list;
+    for (int i = first; i < first + 4; i++) {
+        TRY(ints_operand(t, i, "window", &list));
+        REQUIRE(!is_ranked(input) || list.values.count == input.rank,
+                "operand %d must have an entry for each dimension of %s", i, show_type(t, input));
+    }
+    int rank = list.values.count;
+    Type padding = operand_type(t, first + 4);
+    TRY(check_integer(t, first + 4, "padding"));
+    REQUIRE(
+        type_same_shape(padding, type_tensor(t->arena, padding.element, 2, INTS(rank, 2).items)),
+        "the padding must have %d pairs, but is %s", rank, show_type(t, padding));
+    Dims sizes = {0};
+    while (sizes.count < rank)
+        dims_push(&sizes, UNKNOWN_DIM);
+    return give_accumulated(t, type_tensor(t->arena, input.element, rank, sizes.items), (Ints){0});
 }
 
 Error *infer_select_and_scatter(const Typing *t) {
@@ -158,13 +181,23 @@ static Error *keep_first(const Typing *t, int64_t k, int64_t dimension, Type *ty
     return NULL;
 }
 
+// The same, where the last operand is k.
+static Error *keep_dynamic(const Typing *t, int64_t dimension, Type *type) {
+    int last = t->op->operand_count - 1;
+    TRY(check_integer(t, last, "k"));
+    TRY(check_scalar(t, last, "k", operand_type(t, last).element));
+    *type = with_dim_size(t, *type, dimension, UNKNOWN_DIM);
+    return NULL;
+}
+
 Error *infer_top_k(const Typing *t) {
     Type x = operand_type(t, 0);
     REQUIRE(x.rank != 0 && !element_is(x.element, KIND_COMPLEX), "%s has no ordered rows",
             show_type(t, x));
     REQUIRE(dim_size(x, x.rank - 1) <= INT32_MAX, "the rows of %s are too long for i32 indices",
             show_type(t, x));
-    TRY(keep_first(t, op_int(t->op, ATTR_K), x.rank - 1, &x));
+    TRY(t->op->opcode == OP_DYNAMIC_TOP_K ? keep_dynamic(t, x.rank - 1, &x)
+                                          : keep_first(t, op_int(t->op, ATTR_K), x.rank - 1, &x));
     TRY(give_type(t, 0, x));
     return give_type(t, 1, type_with_element(x, ELEMENT_I32));
 }
@@ -172,8 +205,9 @@ Error *infer_top_k(const Typing *t) {
 // Without aggregation the results are declared longer than k.
 Error *infer_approx_top_k(const Typing *t) {
     int count = t->op->result_count;
+    bool is_dynamic = t->op->opcode == OP_DYNAMIC_APPROX_TOP_K;
     Type input;
-    TRY(check_inputs(t, &input));
+    TRY(check_inputs(t, is_dynamic, &input));
     TRY(check_dimension(t, ATTR_REDUCTION_DIM, input.rank));
     TRY(check_comparator(t, t->op->regions[0], count));
     for (int i = 0; i < count; i++)
@@ -181,6 +215,6 @@ Error *infer_approx_top_k(const Typing *t) {
     int64_t dimension = op_int(t->op, ATTR_REDUCTION_DIM), k = op_int(t->op, ATTR_TOP_K);
     if (k >= 0 && t->results[0].rank > dimension)
         k = max_i64(k, t->results[0].dims[dimension]);
-    TRY(keep_first(t, k, dimension, &input));
+    TRY(is_dynamic ? keep_dynamic(t, dimension, &input) : keep_first(t, k, dimension, &input));
     return give_ordered(t, input);
 }

@@ -11,6 +11,10 @@ static const struct {
     {"TopK", OP_TOP_K},
     {"mhlo.topk", OP_TOP_K},
     {"ApproxTopK", OP_APPROX_TOP_K},
+    {"stablehlo.dynamic_top_k", OP_DYNAMIC_TOP_K},
+    {"stablehlo.dynamic_approx_top_k", OP_DYNAMIC_APPROX_TOP_K},
+    {"stablehlo.dynamic_reduce_window", OP_DYNAMIC_REDUCE_WINDOW},
+    {"stablehlo.dynamic_rng_bit_generator", OP_DYNAMIC_RNG_BIT_GENERATOR},
     {"mhlo.erf", OP_ERF},
     {"mhlo.tan", OP_TAN},
     {"shape_assertion", OP_SHAPE_ASSERTION},
@@ -38,17 +42,64 @@ static void take_k_from_result(Draft *d) {
 }
 
 // called-computations ::= `[` symbol `]`
-static void add_comparator(Parser *p, Draft *d) {
+// The region calls that function: the body of a reduction, or else a comparator.
+static void add_computation(Parser *p, Draft *d) {
     Draft call = {.opcode = OP_CALL, .location = d->location};
     enter_required(p, d->fields, "called_computations");
     expect(p->l, "[");
     draft_set(&call, parse_attribute(p, ATTR_CALLEE));
     expect(p->l, "]");
-    for (int i = 0; i < d->operands.count / 2 * 2; i++)
+    bool is_body = d->opcode == OP_DYNAMIC_REDUCE_WINDOW;
+    int count = d->result_types.count;
+    for (int i = 0; i < 2 * count; i++)
         LIST_PUSH(p->scratch, &call.operand_types,
-                  type_rank0(d->operands.items[i / 2]->type.element));
-    LIST_PUSH(p->scratch, &call.result_types, type_rank0(ELEMENT_I1));
+                  type_rank0(d->result_types.items[is_body ? i % count : i / 2].element));
+    for (int i = 0; i < (is_body ? count : 1); i++)
+        LIST_PUSH(p->scratch, &call.result_types,
+                  is_body ? call.operand_types.items[i] : type_rank0(ELEMENT_I1));
     LIST_PUSH(p->scratch, &d->regions, region_of_op(p, &call));
+}
+
+static const Value *emit_unary(Parser *p, Draft *d, const Value *x, int rank) {
+    LIST_PUSH(p->scratch, &d->operands, x);
+    LIST_PUSH(p->scratch, &d->result_types,
+              type_tensor(p->arena, x->type.element, rank, INTS(1).items));
+    return emit(p, d).items[0];
+}
+
+// An ApproxTopK that does not aggregate gives more than k elements, and only its shape says how
+// many.
+static void take_k_from_shape(Parser *p, Draft *d, const Value *shape) {
+    int64_t dimension = clamp_i64(integer_field(p, d->fields, "reduction_dim", 0), 0, MAX_RANK);
+    const int64_t *range =
+        ARENA_COPY(p->arena, int64_t, INTS(dimension, dimension + 1, 1).items, 3);
+    Draft slice = {.opcode = OP_SLICE, .location = d->location};
+    draft_set(&slice, (Attribute){ATTR_START_INDICES, .ints = {range, 1}});
+    draft_set(&slice, (Attribute){ATTR_LIMIT_INDICES, .ints = {range + 1, 1}});
+    draft_set(&slice, (Attribute){ATTR_STRIDES, .ints = {range + 2, 1}});
+    const Value *k = emit_unary(p, &(Draft){.opcode = OP_RESHAPE, .location = d->location},
+                                emit_unary(p, &slice, shape, 1), 0);
+    d->operands.count -= d->opcode == OP_DYNAMIC_APPROX_TOP_K && d->operands.count > 0;
+    LIST_PUSH(p->scratch, &d->operands, k);
+    d->opcode = OP_DYNAMIC_APPROX_TOP_K;
+}
+
+// The last operands may give the results' shapes, which the typing rules work out for themselves.
+static void drop_shape_operands(Parser *p, Draft *d) {
+    if (!enter_field(p, d->fields, "indices_of_shape_operands"))
+        return;
+    Ints indices = parse_ints(p);
+    int first = d->operands.count - indices.count;
+    bool are_last = first >= 0;
+    for (int i = 0; i < indices.count; i++)
+        are_last &= indices.items[i] == first + i;
+    if (!are_last) {
+        fail_at(p->l, d->where, "indices_of_shape_operands must name the last operands, in order");
+        return;
+    }
+    d->operands.count = first;
+    if (indices.count && (d->opcode == OP_APPROX_TOP_K || d->opcode == OP_DYNAMIC_APPROX_TOP_K))
+        take_k_from_shape(p, d, d->operands.items[first]);
 }
 
 void resolve_custom_call(Parser *p, Draft *d) {
@@ -65,8 +116,10 @@ void resolve_custom_call(Parser *p, Draft *d) {
             lift_fields(p, d);
         }
     }
+    if (d->opcode != OP_CUSTOM_CALL || d->role == ROLE_IDENTITY)
+        drop_shape_operands(p, d);
     if (d->opcode == OP_TOP_K)
         take_k_from_result(d);
-    if (d->opcode == OP_APPROX_TOP_K && !d->regions.count)
-        add_comparator(p, d);
+    if (opcode_info(d->opcode)->regions == 1 && !d->regions.count)
+        add_computation(p, d);
 }

@@ -34,8 +34,8 @@ static void data_is_hidden_but_shapes_and_scalar_regions_are_not(void) {
     CU_ASSERT_EQUAL(literal_int(test.expectations.items[0].wanted, 3), 40);
     const Function *function;
     ASSERT_OK(prepare_function(test_arena(), NULL, test.function, &function));
-    ASSERT_OK(
-        specialize_function(test_arena(), function, &test.constants.items[0]->type, &function));
+    ASSERT_OK(specialize_function(test_arena(), function, &test.constants.items[0]->type, NULL,
+                                  &function));
     CU_ASSERT_EQUAL(test_count_ops(function, OP_MULTIPLY), 1);
 
     ASSERT_OK(make_opaque(test_arena(), test_function(TEST_WITH_CONSTANTS), true, &test));

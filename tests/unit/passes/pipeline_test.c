@@ -138,7 +138,7 @@ static void a_dynamic_program_is_rewritten_again_for_its_shapes(void) {
     for (int64_t rows = 0; rows < COUNT_OF(WANTED); rows++) {
         Type types[] = {type_tensor(test_arena(), ELEMENT_F32, 2, (int64_t[]){rows, 3}),
                         type_rank0(ELEMENT_F32)};
-        ASSERT_OK(specialize_function(test_arena(), prepared, types, &specialized));
+        ASSERT_OK(specialize_function(test_arena(), prepared, types, NULL, &specialized));
         CU_ASSERT_STRING_EQUAL(outline(specialized), WANTED[rows]);
     }
 }
