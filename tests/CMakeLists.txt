@@ -67,6 +67,17 @@ foreach(script ${command_tests})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT YOKE=$<TARGET_FILE:yoke>)
 endforeach()
 
+# Python loads libyoke here, so a sanitized one needs its runtime loaded first.
+set(unranked ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/shapes/test_unranked.py $<TARGET_FILE:yoke_shared>)
+add_test(NAME unranked_cpu COMMAND ${unranked} --device=cpu)
+add_test(NAME unranked_opencl COMMAND ${unranked} --device=opencl --count=9 -k numpy)
+if(YOKE_SANITIZE)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_tests_properties(unranked_cpu unranked_opencl PROPERTIES
+                       ENVIRONMENT "LD_PRELOAD=${asan};ASAN_OPTIONS=detect_leaks=0")
+endif()
+
 add_test(NAME run_from_c COMMAND run_from_c)
 set_tests_properties(run_from_c PROPERTIES PASS_REGULAR_EXPRESSION "^item 2 scores 7\nitem 3 scores 4\n$")
 

@@ -1,0 +1,198 @@
+"""Unranked programs against NumPy, through libyoke. See --help for the device and the count."""
+
+import argparse
+import contextlib
+import ctypes
+import json
+import sys
+import unittest
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+
+import numpy as np
+
+ELEMENTS = {np.dtype(np.int32): 6, np.dtype(np.float32): 16}
+
+FUSION = """
+func.func @main(%x: tensor<*xf32>, %y: tensor<*xf32>, %z: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = chlo.broadcast_multiply %x, %y : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  %1 = chlo.broadcast_subtract %0, %z : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  %2 = stablehlo.abs %1 : tensor<*xf32>
+  return %2 : tensor<*xf32>
+}
+"""
+
+GATHER = """
+func.func @main(%x: tensor<*xf32>, %i: tensor<*xi32>) -> tensor<*xf32> {
+  %0 = "tf.Gather"(%x, %i) : (tensor<*xf32>, tensor<*xi32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+"""
+
+SCATTER = """
+func.func @main(%x: tensor<*xf32>, %i: tensor<*xi32>, %u: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "tf.TensorScatterAdd"(%x, %i, %u)
+      : (tensor<*xf32>, tensor<*xi32>, tensor<*xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+"""
+
+
+class Type(ctypes.Structure):
+    _fields_ = (("element", c_int), ("rank", c_int), ("dims", POINTER(c_int64)))
+
+
+def type_of(shape, dtype=np.float32):
+    return Type(ELEMENTS[np.dtype(dtype)], len(shape), (c_int64 * len(shape))(*shape))
+
+
+def call(name, *arguments):
+    """Calls a function that gives an error, or nothing."""
+    function = getattr(library, f"yoke_{name}")
+    function.restype = None if name.endswith("_free") else c_void_p
+    if error := function(*arguments):
+        message = library.yoke_error_message(c_void_p(error)).decode()
+        call("error_free", c_void_p(error))
+        raise RuntimeError(message)
+
+
+class Program(contextlib.AbstractContextManager):
+    """A program with one f32 result, in a context of its own."""
+
+    def __init__(self, source, **options):
+        self.context, self.program = c_void_p(), c_void_p()
+        handle = c_void_p(library.yoke_options_new())
+        for name, value in {"device": settings.device, "cache": "off", **options}.items():
+            call("options_set", handle, name.replace("_", "-").encode(), value.encode())
+        call("context_new", handle, byref(self.context))
+        call("options_free", handle)
+        text, size = source.encode(), c_size_t(len(source))
+        call("program_read", self.context, b"test", text, size, None, byref(self.program))
+
+    def __exit__(self, *exception):
+        call("program_free", self.program)
+        call("context_free", self.context)
+
+    def __call__(self, *arrays):
+        inputs, result, data = [c_void_p() for _ in arrays], c_void_p(), c_void_p()
+        try:
+            for array, tensor in zip(arrays, inputs):
+                kind, memory = type_of(array.shape, array.dtype), c_void_p(array.ctypes.data)
+                call("tensor_wrap", self.context, kind, memory, byref(tensor))
+            handles = (c_void_p * len(inputs))(*inputs)
+            call("program_run", self.program, handles, len(inputs), byref(result), 1)
+            call("tensor_data", result, byref(data))
+            kind = library.yoke_tensor_type(result)
+            got = np.empty(kind.dims[: kind.rank], np.float32)
+            ctypes.memmove(got.ctypes.data, data, got.nbytes)
+            return got
+        finally:
+            for tensor in [*inputs, result]:
+                call("tensor_free", tensor)
+
+    def compile(self, *shapes):
+        types = [type_of(shape) for shape in shapes]
+        call("program_compile", self.program, (Type * len(types))(*types), len(types))
+
+    def kernels_compiled(self):
+        text = c_char_p()
+        call("program_stats", self.program, byref(text))
+        stats = json.loads(text.value)
+        call("text_free", text)
+        return stats["kernels_compiled"]
+
+
+class UnrankedTest(unittest.TestCase):
+    def setUp(self):
+        self.random = np.random.default_rng(5)
+
+    def array(self, shape):
+        """Whole numbers, on which the arithmetic here is exact."""
+        return np.array(self.random.integers(-999, 1000, shape), np.float32)
+
+    def assert_same(self, got, wanted, shapes):
+        self.assertEqual(got.shape, wanted.shape, shapes)
+        np.testing.assert_array_equal(got, wanted, str(shapes))
+
+    def check_fusion(self, program, *shapes):
+        x, y, z = map(self.array, shapes)
+        self.assert_same(program(x, y, z), np.abs(x * y - z), shapes)
+
+    def broadcastable_shapes(self, rank):
+        whole = self.random.choice(5, rank, p=[0.01, 0.09, 0.45, 0.3, 0.15])
+        shapes = []
+        for own in self.random.permutation([rank, rank, self.random.integers(rank + 1)]):
+            kept = self.random.random(own) < self.random.choice([0, 0.5, 0.5, 0.8, 1])
+            shapes.append(tuple(np.where(kept, whole[rank - own :], 1).tolist()))
+        return shapes
+
+    def test_random_shapes_broadcast_as_in_numpy(self):
+        with Program(FUSION) as program:
+            for i in range(settings.count):
+                self.check_fusion(program, *self.broadcastable_shapes(i % 9))
+
+    def test_incompatible_shapes_are_both_shown(self):
+        with Program(FUSION) as program, self.assertRaisesRegex(RuntimeError, r"<4xf32>.*\[2, 3\]"):
+            program(self.array((2, 3)), self.array(4), self.array(()))
+
+    def check_compiled_ahead(self, example, others, **options):
+        with Program(FUSION, **options) as program:
+            program.compile(*example)
+            self.assertEqual(program.kernels_compiled(), 1)
+            for shapes in others:
+                self.check_fusion(program, *shapes)
+                self.assertEqual(program.kernels_compiled(), 1, shapes)
+
+    def test_one_kernel_serves_equal_shapes(self):
+        others = [(2,), (3, 5), (7, 1, 9), (2, 3, 2, 3, 2, 3, 2), (100, 1000)]
+        self.check_compiled_ahead([(6,)] * 3, [[shape] * 3 for shape in others])
+
+    def test_one_kernel_serves_a_minimum_form(self):
+        others = [
+            [(9, 5), (5,), (9, 1)],
+            [(4, 4), (4,), (4, 1)],
+            [(2, 3, 7), (7,), (2, 3, 1)],
+            [(2, 1, 3, 4, 5), (1, 4, 5), (2, 1, 3, 1, 1)],
+        ]
+        self.check_compiled_ahead([(2, 3), (3,), (2, 1)], others)
+
+    def test_one_strided_kernel_serves_the_higher_ranks(self):
+        others = [
+            [(5, 1, 7, 1), (3, 1, 2), (5, 3, 1, 1)],
+            [(2, 1, 3, 1, 4, 1, 2), (3, 1, 2, 1, 2, 1), (2, 1, 1, 2, 4, 1, 1)],
+        ]
+        self.check_compiled_ahead([(6, 1, 7), (5, 1), (6, 5, 1)], others, max_rank="2")
+
+    def test_one_gather_serves_a_rank(self):
+        with Program(GATHER) as program:
+            for rows, width, count in [(5, 3, 4), (90, 17, 33), (2, 2, 2), (7, 7, 300)]:
+                x = self.array((rows, width))
+                indices = self.random.integers(rows, size=count, dtype=np.int32)
+                self.assert_same(program(x, indices), x[indices], x.shape)
+                self.assertEqual(program.kernels_compiled(), 1, x.shape)
+            x, indices = self.array((4, 3, 2)), np.array([[3, 0], [1, 1]], np.int32)
+            self.assert_same(program(x, indices), x[indices], x.shape)
+
+    def test_one_scatter_serves_a_rank(self):
+        counts = set()
+        with Program(SCATTER) as program:
+            for rows, width, count in [(5, 3, 4), (90, 17, 33), (2, 2, 2), (7, 7, 300)]:
+                x, updates = self.array((rows, width)), self.array((count, width))
+                indices = self.random.integers(rows, size=(count, 1), dtype=np.int32)
+                wanted = x.copy()
+                np.add.at(wanted, indices[:, 0], updates)
+                self.assert_same(program(x, indices, updates), wanted, x.shape)
+                counts.add(program.kernels_compiled())
+        self.assertEqual(len(counts), 1, counts)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", help="the path of libyoke.so")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--count", type=int, default=500, help="of random shape combinations")
+    settings, rest = parser.parse_known_args()
+    library = ctypes.CDLL(settings.library)
+    library.yoke_error_message.restype = c_char_p
+    library.yoke_options_new.restype = c_void_p
+    library.yoke_tensor_type.restype = Type
+    unittest.main(argv=[sys.argv[0], *rest])
