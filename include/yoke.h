@@ -67,7 +67,7 @@ YOKE_API void yoke_error_free(yoke_error *error);
 // not set is read from the environment (YOKE_DEVICE), or else has its default. Wherever options are
 // taken, NULL sets none, and those that have no bearing on the call are ignored.
 YOKE_API yoke_options *yoke_options_new(void);
-// No other thread may be using `options`.
+// A NULL value unsets the option. No other thread may be using `options`.
 YOKE_FALLIBLE yoke_error *yoke_options_set(yoke_options *options, const char *name,
                                            const char *value);
 YOKE_API void yoke_options_free(yoke_options *options);

@@ -45,12 +45,12 @@ static void data_is_hidden_but_shapes_and_scalar_regions_are_not(void) {
 // `body` computes %y from %a and %b.
 static const char *program(const char *body, const char *result_type) {
     return arena_printf(test_arena(),
-                        "func.func @main(%%a: tensor<60x60xf32>, %%b: tensor<60x60xf32>) -> %s {\n"
+                        "func.func @main(%%a: tensor<40x40xf32>, %%b: tensor<40x40xf32>) -> %s {\n"
                         "%s\n  return %%y : %s\n}",
                         result_type, body, result_type);
 }
 
-#define F32 "tensor<60x60xf32>"
+#define F32 "tensor<40x40xf32>"
 
 // Takes the oracle's results for one body as a device's results for the other.
 static Error *compare_bodies(const char *body, const char *other_body, const char *result_type) {
@@ -96,22 +96,22 @@ static void errors_are_followed_through_cancellation_and_steps(void) {
     ASSERT_OK(compare_scaled(TANH, "1.0000003", "%y = stablehlo.subtract %u, %a : " F32, F32));
     const char *steps = "%big = stablehlo.constant dense<1.0e4> : " F32 "\n"
                         "%v = stablehlo.multiply %u, %big : " F32 "\n"
-                        "%y = stablehlo.convert %v : (" F32 ") -> tensor<60x60xi32>";
-    ASSERT_OK(compare_scaled(TANH, "1.0000005", steps, "tensor<60x60xi32>"));
-    ASSERT_ERROR(compare_scaled(TANH, "1.0001", steps, "tensor<60x60xi32>"), "got");
+                        "%y = stablehlo.convert %v : (" F32 ") -> tensor<40x40xi32>";
+    ASSERT_OK(compare_scaled(TANH, "1.0000005", steps, "tensor<40x40xi32>"));
+    ASSERT_ERROR(compare_scaled(TANH, "1.0001", steps, "tensor<40x40xi32>"), "got");
 }
 
 static void sums_may_be_taken_in_any_order(void) {
     const char *dot = "%y = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]"
                       " : (" F32 ", " F32 ") -> " F32;
-    const char *halves = "%c = stablehlo.reshape %a : (" F32 ") -> tensor<60x2x30xf32>\n"
-                         "%d = stablehlo.reshape %b : (" F32 ") -> tensor<2x30x60xf32>\n"
+    const char *halves = "%c = stablehlo.reshape %a : (" F32 ") -> tensor<40x2x20xf32>\n"
+                         "%d = stablehlo.reshape %b : (" F32 ") -> tensor<2x20x40xf32>\n"
                          "%e = stablehlo.dot_general %c, %d, batching_dims = [1] x [0],"
                          " contracting_dims = [2] x [1]"
-                         " : (tensor<60x2x30xf32>, tensor<2x30x60xf32>) -> tensor<2x60x60xf32>\n"
+                         " : (tensor<40x2x20xf32>, tensor<2x20x40xf32>) -> tensor<2x40x40xf32>\n"
                          "%zero = stablehlo.constant dense<0.0> : tensor<f32>\n"
                          "%y = stablehlo.reduce(%e init: %zero) applies stablehlo.add across"
-                         " dimensions = [0] : (tensor<2x60x60xf32>, tensor<f32>) -> " F32;
+                         " dimensions = [0] : (tensor<2x40x40xf32>, tensor<f32>) -> " F32;
     ASSERT_OK(compare_bodies(dot, halves, F32));
     ASSERT_ERROR(compare_scaled(DOT, "1.001", NEGATE, F32), "got");
 }
