@@ -1,4 +1,6 @@
-"""Unranked programs against NumPy, through libyoke. See --help for the device and the count."""
+"""Programs of unknown shapes against NumPy, through libyoke. See --help for the device and the count."""
+
+# mypy: allow-untyped-defs, allow-untyped-calls, no-check-untyped-defs
 
 import argparse
 import contextlib
@@ -33,6 +35,14 @@ func.func @main(%x: tensor<*xf32>, %i: tensor<*xi32>, %u: tensor<*xf32>) -> tens
   %0 = "tf.TensorScatterAdd"(%x, %i, %u)
       : (tensor<*xf32>, tensor<*xi32>, tensor<*xf32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
+}
+"""
+
+IOTA = """
+func.func @main(%n: tensor<i32>) -> tensor<?xf32> {
+  %shape = stablehlo.reshape %n : (tensor<i32>) -> tensor<1xi32>
+  %0 = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
 }
 """
 
@@ -183,6 +193,12 @@ class UnrankedTest(unittest.TestCase):
                 self.assert_same(program(x, indices, updates), wanted, x.shape)
                 counts.add(program.kernels_compiled())
         self.assertEqual(len(counts), 1, counts)
+
+    def test_a_dimension_variable_selects_the_plan(self):
+        with Program(IOTA) as program:
+            for n in [500, 3, 500, 77]:
+                self.assert_same(program(np.array(n, np.int32)), np.arange(n), n)
+            self.assertEqual(program.kernels_compiled(), 1)
 
 
 if __name__ == "__main__":

@@ -160,6 +160,21 @@ static void clusters_form_inside_loops(void) {
     CHECK_TEXT(specialize(text, 0, SHAPE(2, 3), SHAPE(3), SHAPE(1)), "rank 2");
 }
 
+static void gather_and_scatter_go_by_rank(void) {
+    const char *text = program(
+        "%g = \"stablehlo.gather\"(%x, %y) {slice_sizes = array<i64: 1>, dimension_numbers ="
+        " #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = "
+        "1>}"
+        " : (<*xi32>, <*xi32>) -> <*xi32>\n"
+        "%t = negate %s : <i32>\n"
+        "%r = \"stablehlo.scatter\"(%z, %y, %g) ({ ^bb0(%old: <i32>, %new: <i32>):\n"
+        "%sum = add %t, %new : <i32>\nstablehlo.return %sum : <i32>\n}) {scatter_dimension_numbers "
+        "="
+        " #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0],"
+        " index_vector_dim = 1>} : (<*xi32>, <*xi32>, <*xi32>) -> <*xi32>");
+    CHECK_TEXT(specialize(text, 0, SHAPE(5), SHAPE(9, 1), SHAPE(4)), "ranks 1, 2; ranks 1, 2, 1");
+}
+
 // A plan for each position would defeat the cache of plans.
 static void the_start_of_a_slice_is_no_dimension_variable(void) {
     const Function *f = test_function(main_text(
@@ -176,4 +191,4 @@ TEST_MAIN(TEST(connected_ops_form_one_cluster), TEST(merged_clusters_share_their
           TEST(no_path_leaves_a_cluster_and_comes_back), TEST(ranked_ops_stay_outside),
           TEST(operands_fall_into_classes), TEST(shapes_choose_the_variant),
           TEST(results_keep_their_own_shapes), TEST(clusters_form_inside_loops),
-          TEST(the_start_of_a_slice_is_no_dimension_variable))
+          TEST(gather_and_scatter_go_by_rank), TEST(the_start_of_a_slice_is_no_dimension_variable))
