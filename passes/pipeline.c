@@ -28,6 +28,7 @@ static const PassInfo PASSES[] = {
     {"sort-by-key", pass_sort_by_key, true},
     {"remove-empty", pass_remove_empty, true},
     {"simplify-loops", pass_simplify_loops, true},
+    {"separate", pass_separate, true},
     {"split", pass_split, true},
 };
 
@@ -38,8 +39,8 @@ static const PassInfo PASSES[] = {
 
 static const char SHARED[] = "inline,canonicalize," REWRITES;
 static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
-static const char SPECIALIZE[] =
-    "expand,sort-by-key,remove-empty,canonicalize,simplify-loops,dead-code,split,dead-code";
+static const char SPECIALIZE[] = "expand,sort-by-key,remove-empty,canonicalize,simplify-loops,"
+                                 "separate,dead-code,split,dead-code";
 
 typedef LIST(const PassInfo *) PassList;
 

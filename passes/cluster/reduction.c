@@ -9,15 +9,20 @@ enum {
     MOST_TILED_TERMS = 1 << 16, // tiles block a sum on two levels, which is accurate up to here
 };
 
-bool region_is_monoid(const Region *region, Opcode *opcode) {
-    const Op *op = region->result_count == 1 ? region->results[0]->op : NULL;
+bool result_is_monoid(const Region *region, int result, Opcode *opcode) {
+    const Op *op = region->results[result]->op;
     if (!op || !(op_info(op)->flags & OP_COMMUTATIVE) || op->opcode == OP_MULHI)
         return false;
-    const Value *x = region->parameters[0], *y = region->parameters[1];
+    const Value *x = region->parameters[result],
+                *y = region->parameters[region->result_count + result];
     bool of_parameters = (op->operands[0] == x && op->operands[1] == y) ||
                          (op->operands[0] == y && op->operands[1] == x);
     *opcode = op->opcode;
     return of_parameters && (op->opcode == OP_ADD || !element_is(x->type.element, KIND_COMPLEX));
+}
+
+bool region_is_monoid(const Region *region, Opcode *opcode) {
+    return region->result_count == 1 && result_is_monoid(region, 0, opcode);
 }
 
 // The bits of the smallest or the largest value of a real type.

@@ -9,6 +9,8 @@ enum { SHORT_REDUCTION = 32 };
 
 // Whether the region is one commutative op with an identity, so that terms may be regrouped.
 bool region_is_monoid(const Region *region, Opcode *opcode);
+// The same for one result of a region with several, which then depends on its own input alone.
+bool result_is_monoid(const Region *region, int result, Opcode *opcode);
 // Rank 0.
 const Literal *monoid_identity(Arena *arena, Opcode opcode, Element element);
 // f32 for the narrow floats, whose long sums would stall in their own precision.
