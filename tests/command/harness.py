@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 YOKE = Path(os.environ.get("YOKE", "build/yoke")).resolve()
-DRIVER_LEAKS = Path(__file__).resolve().with_name("driver_leaks.supp")
 
 
 def identity(*types):
@@ -25,7 +24,6 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("YOKE_")}
-        self.environment["LSAN_OPTIONS"] = f"suppressions={DRIVER_LEAKS}:print_suppressions=0"
         self.environment["YOKE_CACHE"] = "off"
 
     def write(self, name, content):
