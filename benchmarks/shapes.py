@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Calls programs with a symbolic leading size at many sizes, beside XLA:CPU, which recompiles.
 
-For each program it prints at which sizes yoke compiled a kernel, what a first call at a new size costs
-beyond a steady one, and how the steady call compares with the same program exported for one size.
-Exits 1 if a result is wrong.
+For each program it prints at which sizes yoke compiled a kernel, what a first call at a new size
+costs beyond a steady one, and how the steady call compares with the same program exported for one
+size. Exits 1 if a result is wrong.
 """
 
 import argparse
@@ -44,7 +44,7 @@ def exported(function: Callable[..., Any], inputs: list[np.ndarray], symbolic: i
         jax.ShapeDtypeStruct((n, *x.shape[1:]) if i == symbolic else x.shape, x.dtype)
         for i, x in enumerate(inputs)
     ]
-    return export.export(jax.jit(function), platforms=["cpu"])(*specs).mlir_module()
+    return str(export.export(jax.jit(function), platforms=["cpu"])(*specs).mlir_module())
 
 
 def caller(program: Program, inputs: list[np.ndarray]) -> Callable[[], list[np.ndarray]]:

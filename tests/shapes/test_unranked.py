@@ -1,6 +1,4 @@
-"""Programs of unknown shapes against NumPy, through libyoke. See --help for the device and the count."""
-
-# mypy: allow-untyped-defs, allow-untyped-calls, no-check-untyped-defs
+"""Programs of unknown shapes against NumPy, through libyoke. See --help for the options."""
 
 import argparse
 import contextlib
