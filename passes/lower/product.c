@@ -16,6 +16,9 @@ enum {
     TASKS_PER_CORE = 4,
 };
 
+// Of a loop whose last vector may overrun the axis, whatever its extent.
+static const int64_t NO_MULTIPLE = INT64_MAX;
+
 // One of the product's three loops.
 typedef struct {
     Dims dims; // of the result; for the terms, of fold_terms
@@ -47,9 +50,13 @@ static bool has_one_block(const Axis *axis) {
 }
 
 // Blocks of at most about `limit`, as equal as their multiple allows.
+static int64_t even_length(int64_t extent, int64_t limit, int64_t multiple) {
+    return round_up(ceil_div(extent, ceil_div(extent, limit)), multiple);
+}
+
+// An extent that varies gets room for the longest block, and is evened out at each launch.
 static void cut(Axis *axis, int64_t limit, int64_t multiple) {
-    int64_t extent = axis->size.typical;
-    axis->block = round_up(ceil_div(extent, ceil_div(extent, limit)), multiple);
+    axis->block = even_length(axis->size.varies ? limit : axis->size.actual, limit, multiple);
 }
 
 static int64_t block_count(const Axis *axis) {
@@ -105,13 +112,12 @@ static void choose_blocks(Product *p, int64_t batches) {
     }
 }
 
-static void take_block(Product *p, Axis *axis, const Inst *first) {
+static void take_block(Product *p, Axis *axis, const Inst *first, const Inst *length) {
     KernelBuilder *k = p->l->k;
-
-    const Inst *block = index_constant(p->l, axis->block);
     axis->first = first;
-    axis->count =
-        is_multiple(axis, axis->block) ? block : k_min(k, k_sub(k, axis->size.value, first), block);
+    axis->count = is_multiple(axis, axis->block)
+                      ? length
+                      : k_min(k, k_sub(k, axis->size.value, first), length);
 }
 
 // Opens a loop over the part in hand, rounded up to a multiple.
@@ -183,7 +189,7 @@ static void pack_left(Product *p) {
         p->left_term_step = round_up(p->rows.block, p->lanes) + p->lanes;
         term = begin_part(p, &p->terms, 1, 1);
         row = vector_at(p, begin_part(p, &p->rows, p->tile_rows, p->lanes));
-        multiple = p->rows.block % p->lanes ? INT64_MAX : p->tile_rows * p->lanes;
+        multiple = p->rows.block % p->lanes ? NO_MULTIPLE : p->tile_rows * p->lanes;
     }
     const Inst *offset = scaled(p, row, p->left_row_step,
                                 scaled(p, term, p->left_term_step, index_constant(p->l, 0)));
@@ -323,8 +329,8 @@ static void run_task(Product *p) {
     Lowering *l = p->l;
     KernelBuilder *k = l->k;
     const Inst *all_terms = p->terms.size.value;
-    take_block(p, &p->terms,
-               k_for(k, index_constant(l, 0), all_terms, index_constant(l, p->terms.block)));
+    const Inst *block = index_constant(l, p->terms.block);
+    take_block(p, &p->terms, k_for(k, index_constant(l, 0), all_terms, block), block);
     pack_left(p);
     pack_right(p);
     const Inst *row = begin_part(p, &p->rows, 1, p->tile_rows);
@@ -339,16 +345,26 @@ static void run_task(Product *p) {
 
 static void take_task(Product *p, Size batches, Ints batch_dims) {
     Lowering *l = p->l;
-    int64_t tasks = batches.actual * ceil_div(p->rows.size.actual, p->rows.block) *
-                    ceil_div(p->columns.size.actual, p->columns.block);
-    const Inst *task =
-        begin_groups(l, tasks, batches.varies || p->rows.size.varies || p->columns.size.varies, 1);
+    KernelBuilder *k = l->k;
     Axis *const axes[] = {&p->columns, &p->rows};
-    for (int i = 0; i < COUNT_OF(axes); i++) {
-        const Inst *blocks = index_ceil_div(l, axes[i]->size.value, axes[i]->block);
-        take_block(p, axes[i],
-                   k_mul(l->k, k_rem(l->k, task, blocks), index_constant(l, axes[i]->block)));
-        task = k_div(l->k, task, blocks);
+    const int64_t tiles[] = {tile_columns(p), p->tile_rows};
+    int64_t lengths[2], blocks[2];
+    for (int i = 0; i < 2; i++) {
+        Size size = axes[i]->size;
+        lengths[i] =
+            size.varies ? even_length(size.actual, axes[i]->block, tiles[i]) : axes[i]->block;
+        blocks[i] = ceil_div(size.actual, lengths[i]);
+    }
+    bool varies = batches.varies || p->rows.size.varies || p->columns.size.varies;
+    const Inst *task = begin_groups(l, batches.actual * blocks[0] * blocks[1], varies, 1);
+    for (int i = 0; i < 2; i++) {
+        const Inst *count = launch_value(l, blocks[i], axes[i]->size.varies);
+        const Inst *in_tiles =
+            k_min(k, launch_value(l, lengths[i] / tiles[i], axes[i]->size.varies),
+                  index_constant(l, axes[i]->block / tiles[i]));
+        const Inst *length = k_mul(k, in_tiles, index_constant(l, tiles[i]));
+        take_block(p, axes[i], k_mul(k, k_rem(k, task, count), length), length);
+        task = k_div(k, task, count);
     }
     p->batch = index_origin(l, l->cluster->shape.rank, NULL);
     split_position(l, task, l->cluster->shape, batch_dims, &p->batch);
