@@ -56,7 +56,7 @@ static const char *program(const char *body, const char *result_type) {
 static Error *compare_bodies(const char *body, const char *other_body, const char *result_type) {
     Baseline baseline = {test_function(program(body, result_type))};
     LiteralList others;
-    ASSERT_OK(seeded_inputs(test_arena(), baseline.function, &baseline.inputs));
+    ASSERT_OK(seeded_inputs(&(Trial){test_arena()}, baseline.function, &baseline.inputs));
     ASSERT_OK(
         run_on_oracle(test_arena(), NULL, baseline.function, baseline.inputs, &baseline.results));
     ASSERT_OK(run_on_oracle(test_arena(), NULL, test_function(program(other_body, result_type)),
