@@ -7,7 +7,6 @@ size. Exits 1 if a result is wrong.
 """
 
 import argparse
-import os
 import statistics
 import sys
 import time
@@ -21,8 +20,8 @@ from compare import verify
 from jax import export
 from programs import PROGRAMS, Data
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "command"))
-from library import Library, Program  # noqa: E402
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "shapes"))
+from libyoke import Program  # noqa: E402
 
 VARYING_INPUT = {"retrieval": 1, "transformer": 0}
 XLA_EVERY = 20  # XLA recompiles for, and checks, one size in this many
@@ -38,6 +37,11 @@ def steady(action: Callable[[], Any], calls: int) -> float:
     return statistics.median(seconds(action) for _ in range(calls))
 
 
+def slowdown(action: Callable[[], Any], other: Callable[[], Any]) -> float:
+    other()
+    return statistics.median(steady(action, 3) / steady(other, 3) for _ in range(5))
+
+
 def exported(function: Callable[..., Any], inputs: list[np.ndarray], symbolic: int = -1) -> str:
     (n,) = export.symbolic_shape("n")
     specs = [
@@ -48,13 +52,13 @@ def exported(function: Callable[..., Any], inputs: list[np.ndarray], symbolic: i
 
 
 def caller(program: Program, inputs: list[np.ndarray]) -> Callable[[], list[np.ndarray]]:
-    return lambda: program.run(*inputs)
+    return lambda: program(*inputs)
 
 
-def measure(yoke: Library, name: str, sizes: int) -> None:
+def measure(library: str, name: str, sizes: int) -> None:
     function, inputs = PROGRAMS[name].build(Data())
     varying = VARYING_INPUT[name]
-    program = yoke.program(exported(function, inputs, varying))
+    program = Program(library, exported(function, inputs, varying), device="cpu")
     compiled_at, excess, recompiles, slowdowns = [], [], [], []
     for size in range(1, sizes + 1):
         sized = list(inputs)
@@ -70,9 +74,8 @@ def measure(yoke: Library, name: str, sizes: int) -> None:
             recompiles.append(time.perf_counter() - start)
             wanted = [np.asarray(x) for x in jax.tree.leaves(xla(*sized))]
             verify(call(), wanted, PROGRAMS[name].tolerance)
-            static = caller(yoke.program(exported(function, sized)), sized)
-            static()
-            slowdowns.append(statistics.median(seconds(call) / seconds(static) for _ in range(15)))
+            with Program(library, exported(function, sized), device="cpu") as fixed:
+                slowdowns.append(slowdown(call, caller(fixed, sized)))
     first, recompile = statistics.median(excess) * 1e3, statistics.median(recompiles) * 1e3
     print(f"{name}: kernels compiled at sizes {compiled_at} of {sizes}")
     print(f"  a first call costs {first:.2f} ms more; XLA recompiles in {recompile:.0f} ms")
@@ -88,9 +91,8 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, default=200)
     options = parser.parse_args()
     jax.config.update("jax_platforms", "cpu")
-    os.environ["YOKE_CACHE"] = "off"
     for name in VARYING_INPUT:
-        measure(Library(options.library, device="cpu"), name, options.sizes)
+        measure(options.library, name, options.sizes)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,10 @@ static OpenCl *opencl_of(Device *device) {
     return (OpenCl *)device;
 }
 
+static bool is_pocl(const OpenCl *cl) {
+ return strcasestr(cl->found.version, "pocl") != NULL;
+}
+
 // Commands
 
 // Drivers allocate a buffer at its first use, so any command can run out of memory. This makes
@@ -175,7 +179,9 @@ static Error *prepare_entry(const OpenCl *cl, cl_program program, int index, con
                          "it has groups of %d work-items, and the device allows it only %zu",
                          kernel->group_size, limit);
 
-    // Drivers leave part of the compiling to the first launch. This one has no groups.
+    // PoCL leaves half of the compiling to the first launch, so it gets one with no groups. No other
+    // driver does: Intel's may read a buffer before it sees that a group has nothing to do.
+    if (!is_pocl(cl)) return NULL;
     Arena *arena = arena_new();
     Operands nothing = {ARENA_ARRAY(arena, Memory *, kernel->buffers.count), kernel->buffers.count,
                         ARENA_ARRAY(arena, int64_t, kernel->argument_count),
@@ -215,7 +221,7 @@ static KernelCache *open_cache(OpenCl *cl, const CacheOptions *options) {
         .free_entry = free_entry,
         .free_unit = free_unit,
         // Asked for a binary, PoCL compiles every kernel again, for groups of any size.
-        .saves_slowly = strcasestr(cl->found.version, "pocl") != NULL,
+        .saves_slowly = is_pocl(cl),
     };
     Text identity = {0};
     text_printf(&identity, "%s\n%s\n%s\n%d lanes, %" PRId64 " local bytes, f64 %d",

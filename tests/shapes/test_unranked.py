@@ -1,16 +1,11 @@
 """Programs of unknown shapes against NumPy, through libyoke. See --help for the options."""
 
 import argparse
-import contextlib
-import ctypes
-import json
 import sys
 import unittest
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 
+import libyoke
 import numpy as np
-
-ELEMENTS = {np.dtype(np.int32): 6, np.dtype(np.float32): 16}
 
 FUSION = """
 func.func @main(%x: tensor<*xf32>, %y: tensor<*xf32>, %z: tensor<*xf32>) -> tensor<*xf32> {
@@ -45,68 +40,15 @@ func.func @main(%n: tensor<i32>) -> tensor<?xf32> {
 """
 
 
-class Type(ctypes.Structure):
-    _fields_ = (("element", c_int), ("rank", c_int), ("dims", POINTER(c_int64)))
-
-
-def type_of(shape, dtype=np.float32):
-    return Type(ELEMENTS[np.dtype(dtype)], len(shape), (c_int64 * len(shape))(*shape))
-
-
-def call(name, *arguments):
-    """Calls a function that gives an error, or nothing."""
-    function = getattr(library, f"yoke_{name}")
-    function.restype = None if name.endswith("_free") else c_void_p
-    if error := function(*arguments):
-        message = library.yoke_error_message(c_void_p(error)).decode()
-        call("error_free", c_void_p(error))
-        raise RuntimeError(message)
-
-
-class Program(contextlib.AbstractContextManager):
-    """A program with one f32 result, in a context of its own."""
+class Program(libyoke.Program):
+    """A program with one result, on the chosen device."""
 
     def __init__(self, source, **options):
-        self.context, self.program = c_void_p(), c_void_p()
-        handle = c_void_p(library.yoke_options_new())
-        for name, value in {"device": settings.device, "cache": "off", **options}.items():
-            call("options_set", handle, name.replace("_", "-").encode(), value.encode())
-        call("context_new", handle, byref(self.context))
-        call("options_free", handle)
-        text, size = source.encode(), c_size_t(len(source))
-        call("program_read", self.context, b"test", text, size, None, byref(self.program))
-
-    def __exit__(self, *exception):
-        call("program_free", self.program)
-        call("context_free", self.context)
+        super().__init__(settings.library, source, device=settings.device, **options)
 
     def __call__(self, *arrays):
-        inputs, result, data = [c_void_p() for _ in arrays], c_void_p(), c_void_p()
-        try:
-            for array, tensor in zip(arrays, inputs):
-                kind, memory = type_of(array.shape, array.dtype), c_void_p(array.ctypes.data)
-                call("tensor_wrap", self.context, kind, memory, byref(tensor))
-            handles = (c_void_p * len(inputs))(*inputs)
-            call("program_run", self.program, handles, len(inputs), byref(result), 1)
-            call("tensor_data", result, byref(data))
-            kind = library.yoke_tensor_type(result)
-            got = np.empty(kind.dims[: kind.rank], np.float32)
-            ctypes.memmove(got.ctypes.data, data, got.nbytes)
-            return got
-        finally:
-            for tensor in [*inputs, result]:
-                call("tensor_free", tensor)
-
-    def compile(self, *shapes):
-        types = [type_of(shape) for shape in shapes]
-        call("program_compile", self.program, (Type * len(types))(*types), len(types))
-
-    def kernels_compiled(self):
-        text = c_char_p()
-        call("program_stats", self.program, byref(text))
-        stats = json.loads(text.value)
-        call("text_free", text)
-        return stats["kernels_compiled"]
+        (result,) = super().__call__(*arrays)
+        return result
 
 
 class UnrankedTest(unittest.TestCase):
@@ -205,8 +147,4 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--count", type=int, default=500, help="of random shape combinations")
     settings, rest = parser.parse_known_args()
-    library = ctypes.CDLL(settings.library)
-    library.yoke_error_message.restype = c_char_p
-    library.yoke_options_new.restype = c_void_p
-    library.yoke_tensor_type.restype = Type
     unittest.main(argv=[sys.argv[0], *rest])
