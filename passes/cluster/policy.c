@@ -58,9 +58,17 @@ Tiers op_tier(const Op *op) {
     return policy_of(op)->tier;
 }
 
+// These ops start with any number of inputs and initial values, which take the row's first entry.
+static int data_operands(const Op *op) {
+    bool is_variadic =
+        op->opcode == OP_DYNAMIC_REDUCE_WINDOW || op->opcode == OP_DYNAMIC_APPROX_TOP_K;
+    return is_variadic ? 2 * op->result_count : 1;
+}
+
 Constraint op_constraint(const Op *op, int operand, Constraint of_results) {
     const Policy *policy = policy_of(op);
-    Constraint own = policy->operands[min_i64(operand, COUNT_OF(policy->operands) - 1)];
+    Constraint own = policy->operands[clamp_i64(operand + 1 - data_operands(op), 0,
+                                                COUNT_OF(policy->operands) - 1)];
     if (op->opcode == OP_GET_DIMENSION_SIZE) // its value follows from a shape alone
         return own;
     return (Constraint)max_i64(max_i64(own, of_results), NEEDS_RANK);

@@ -211,6 +211,12 @@ static bool is_visible(const Lowering *l, Number x) {
            (!x.parts[1] || k_sees(l->k, x.parts[1]->block));
 }
 
+// A reshape of what is in memory is that memory, so the kernel need not know the earlier shape.
+static const Array *array_of(Lowering *l, const Value *value) {
+    const Array *array = value_is_splat(value) ? NULL : input_array(l, value);
+    return !array && value_from(value, OP_RESHAPE) ? array_of(l, value->op->operands[0]) : array;
+}
+
 Number element_at(Lowering *l, const Value *value, const Index *index) {
     for (const Frame *frame = l->frame; frame; frame = frame->outer) {
         const Number *given = map_get(&frame->numbers, value);
@@ -222,7 +228,7 @@ Number element_at(Lowering *l, const Value *value, const Index *index) {
     for (int d = 0; d < plain.rank; d++)
         plain.at[d] = value->type.dims[d] == 1 ? index_constant(l, 0) : inst_unsplat(index->at[d]);
     plain.mask = index_lanes(&plain) > 1 ? index->mask : NULL;
-    const Array *array = value_is_splat(value) ? NULL : input_array(l, value);
+    const Array *array = array_of(l, value);
     bool shared = !array && (op_is_fold(value->op) || op_info(value->op)->class == CLASS_CONTROL);
     const void *key[MAX_RANK + 3] = {shared ? (const void *)value->op : value, l->frame,
                                      plain.mask};

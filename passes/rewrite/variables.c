@@ -41,14 +41,6 @@ static void need_control(bool *needed, const Op *op, bool any_result) {
     }
 }
 
-// These ops start with any number of inputs and initial values, which a row of the policy cannot
-// say.
-static int count_data_operands(const Op *op) {
-    bool is_variadic =
-        op->opcode == OP_DYNAMIC_REDUCE_WINDOW || op->opcode == OP_DYNAMIC_APPROX_TOP_K;
-    return is_variadic ? 2 * op->result_count : 0;
-}
-
 static void need_op(bool *needed, const Op *op) {
     bool any_result = false;
     for (int i = 0; i < op->result_count; i++)
@@ -60,7 +52,7 @@ static void need_op(bool *needed, const Op *op) {
     } else {
         for (int r = 0; r < op->region_count; r++)
             need_region(needed, op->regions[r]);
-        for (int i = any_result ? 0 : count_data_operands(op); i < op->operand_count; i++)
+        for (int i = 0; i < op->operand_count; i++)
             needed[op->operands[i]->id] |=
                 op_constraint(op, i, any_result ? NEEDS_VALUE : NEEDS_RANK) == NEEDS_VALUE;
     }
