@@ -48,7 +48,7 @@ static const char *obstacle(Arena *arena, const Cluster *cluster, const DeviceIn
 static bool prefers_host(const Cluster *cluster, const char **reason) {
     if (cluster->kind == CLUSTER_SORT)
         *reason = "affinity: sorts and TopK go to the CPU";
-    else if (largest_operand(cluster, type_count) == 1)
+    else if (cluster->kind == CLUSTER_LOOP || largest_operand(cluster, type_count) == 1)
         *reason = "affinity: scalar work goes to the CPU";
     else
         return false;
@@ -84,6 +84,15 @@ static Error *place(Placer *p, const Cluster *cluster, Choice *choice) {
     return NULL;
 }
 
+static void place_inside(Plan *plan, const Choice *loop) {
+    for (int r = 0; r < loop->cluster->anchor->region_count; r++) {
+        for (int i = 0; i < loop->cluster->regions[r].count; i++) {
+            const Cluster *inner = loop->cluster->regions[r].items[i];
+            plan->choices[inner->id] = (Choice){inner, loop->device, "part of its loop's kernel"};
+        }
+    }
+}
+
 static Error *place_all(Placer *p, ClusterList clusters) {
     for (int i = 0; i < clusters.count; i++) {
         const Cluster *cluster = clusters.items[i];
@@ -96,6 +105,8 @@ static Error *place_all(Placer *p, ClusterList clusters) {
                 TRY(place_all(p, cluster->regions[r]));
         } else {
             TRY(place(p, cluster, choice));
+            if (cluster->kind == CLUSTER_LOOP)
+                place_inside(p->plan, choice);
         }
     }
     return NULL;

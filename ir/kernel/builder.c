@@ -8,6 +8,7 @@
 typedef struct {
     Block block;
     Inst *owner;
+    int inlined; // open loops of one trip, whose code goes straight into this block
 } OwnedBlock;
 
 static Block *open_block(KernelBuilder *k, Inst *owner) {
@@ -143,10 +144,15 @@ const Array *k_table(KernelBuilder *k, Scalar scalar, const void *data, int64_t 
 }
 
 // The offset as a memory instruction takes it: a scalar, if the lanes are consecutive.
-static const Inst *address(const Inst *offset) {
+static const Inst *address(KernelBuilder *k, const Inst *offset) {
     int64_t step;
     bool consecutive = offset->op == K_RAMP && inst_is_int(offset->args[1], &step) && step == 1;
-    return consecutive ? offset->args[0] : offset;
+    if (consecutive)
+        return offset->args[0];
+    // A gather with narrow offsets takes half the instructions.
+    bool is_narrow =
+        offset->lanes > 1 && offset->facts.min >= INT32_MIN && offset->facts.max <= INT32_MAX;
+    return is_narrow && offset->scalar == K_I64 ? k_resize(k, offset, K_I32) : offset;
 }
 
 // The mask as a memory instruction takes it.
@@ -160,7 +166,7 @@ static const Inst *access_mask(KernelBuilder *k, const Inst *mask, int lanes) {
 const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask) {
     const Inst *at = inst_unsplat(offset);
     Inst load = {K_LOAD, array->scalar, at->lanes,
-                 .args = {address(at), access_mask(k, mask, at->lanes)}, .array = array};
+                 .args = {address(k, at), access_mask(k, mask, at->lanes)}, .array = array};
     return k_splat(k, array->writable ? emit_here(k, load) : emit_pure(k, load), offset->lanes);
 }
 
@@ -169,7 +175,7 @@ void k_store(KernelBuilder *k, const Array *array, const Inst *offset, const Ins
     assert(array->writable && value->scalar == array->scalar);
     int lanes = offset->lanes;
     emit_here(k, (Inst){K_STORE, K_VOID, lanes, .array = array,
-                        .args = {address(offset), access_mask(k, mask, lanes),
+                        .args = {address(k, offset), access_mask(k, mask, lanes),
                                  k_splat(k, lanes == 1 ? inst_unsplat(value) : value, lanes)}});
 }
 
@@ -205,6 +211,12 @@ static Inst *open_control(KernelBuilder *k, Inst inst) {
 }
 
 const Inst *k_for(KernelBuilder *k, const Inst *begin, const Inst *end, const Inst *step) {
+    int64_t from, to, by;
+    if (inst_is_int(begin, &from) && inst_is_int(end, &to) && inst_is_int(step, &by) && from >= 0 &&
+        from < to && to - from <= by) {
+        ((OwnedBlock *)k->block)->inlined++;
+        return begin;
+    }
     Inst *loop = open_control(k, (Inst){K_FOR, begin->scalar, .args = {begin, end, step}});
     loop->block = loop->body;
     return loop;
@@ -224,6 +236,11 @@ void k_loop(KernelBuilder *k) {
 }
 
 void k_end(KernelBuilder *k) {
+    OwnedBlock *open = (OwnedBlock *)k->block;
+    if (open->inlined) {
+        open->inlined--;
+        return;
+    }
     const Inst *owner = close_block(k);
     LIST_PUSH(k->arena, &k->block->insts, owner);
 }

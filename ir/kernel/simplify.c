@@ -181,6 +181,9 @@ const Inst *simplify_conversion(KernelBuilder *k, InstOp op, const Inst *x, Scal
                             : k_bits(k, to, x->immediate);
     if (op == K_TRUNCATE && (x->op == K_SEXT || x->op == K_ZEXT) && x->args[0]->scalar == to)
         return x->args[0];
+    if (op == K_TRUNCATE && x->lanes > 1 && (x->op == K_ADD || x->op == K_MUL) &&
+        x->facts.never_wraps)
+        return k_binary(k, x->op, k_resize(k, x->args[0], to), k_resize(k, x->args[1], to));
     bool keeps_value = x->facts.never_wraps && (op == K_SEXT || x->facts.min >= 0);
     if (x->op == K_RAMP && (op == K_TRUNCATE || keeps_value))
         return k_ramp(k, k_resize(k, x->args[0], to), k_resize(k, x->args[1], to), x->lanes);

@@ -12,8 +12,9 @@ typedef enum {
     CLUSTER_UPDATE,      // a dynamic_update_slice, in place
     CLUSTER_SCATTER,     // in place
     CLUSTER_SORT,        // a sort or a TopK
-    CLUSTER_VIEW,        // a reshape, whose output is its input's memory
-    CLUSTER_CONTROL,     // a while or a case
+    CLUSTER_LOOP,    // a small while, in place, with the clusters of its regions inside one kernel
+    CLUSTER_VIEW,    // a reshape, whose output is its input's memory
+    CLUSTER_CONTROL, // any other while, or a case
 } ClusterKind;
 
 typedef struct Cluster Cluster;
@@ -42,11 +43,11 @@ struct Cluster {
     // shares the folds and the elements of each. An output then has the shape of the whole or of
     // the rows.
     int row_rank;
-    bool has_lane_folds; // each lane or work-item runs a fold of its own
-    bool transposes;     // a large input runs across the last dimension
-    double work;         // roughly, in scalar instructions, at typical sizes
+    bool has_lane_folds;     // each lane or work-item runs a fold of its own
+    const Value *transposed; // a large transpose that moves the last dimension, used in step
+    double work;             // roughly, in scalar instructions, at typical sizes
 
-    ClusterList *regions; // for control flow, the clusters of each region
+    ClusterList *regions; // for a while or a case, the clusters of each region
 };
 
 typedef struct {

@@ -2,11 +2,12 @@
 #include "passes/cluster/draft.h"
 #include "passes/cluster/reduction.h"
 
-// An input that runs across the last dimension is worth tiling for once it outgrows a small cache.
-enum { LARGE_INPUT = 8192 /* elements */ };
+// A transpose is worth turning round in registers once its sides fill them.
+enum { SHORTEST_SIDE = 8 };
 
 typedef struct {
     Arena *arena;
+    Tiers tiers;
     int count;
     // By value id: 1 + the number of clusters that had begun when it came to be in memory, or 0.
     int *born;
@@ -51,12 +52,31 @@ static uint32_t breaks_of(Type shape, const Read *read) {
     return read->access.whole ? 0 : breaks & ~follows;
 }
 
-static bool runs_across(Type shape, const Read *read) {
-    int minor = minor_dimension(read->value->type), last = previous_long(shape, shape.rank);
-    if (minor < 0 || last < 0 || typical_count(read->value->type) < LARGE_INPUT)
+static bool is_worth_squares(const Draft *draft, const Read *read) {
+    const Op *op = value_from(read->value, OP_TRANSPOSE);
+    if (!op || !type_same_shape(read->value->type, draft->cluster.shape) ||
+        element_is(read->value->type.element, KIND_COMPLEX))
         return false;
-    Coordinate at = read->access.at[minor];
-    return at.plain && at.loop->dimension != last && access_dimensions(read->access) >> last & 1;
+    for (int i = 0; i < draft->reads.count; i++)
+        if (draft->reads.items[i]->value == read->value &&
+            !(draft->reads.items[i]->fused &&
+              access_equal(draft->reads.items[i]->access, draft->identity)))
+            return false;
+    Type from = op->operands[0]->type, to = read->value->type;
+    int along = minor_dimension(from), across = minor_dimension(to);
+    return along >= 0 && op_ints(op, ATTR_PERMUTATION).items[across] != along &&
+           min_i64(typical_size(from, along), typical_size(to, across)) >= SHORTEST_SIDE;
+}
+
+static const Value *find_transposed(const Draft *draft) {
+    const Cluster *cluster = &draft->cluster;
+    if (cluster->kind != CLUSTER_MAP || cluster->row_rank != NO_ROWS)
+        return NULL;
+    for (int i = 0; i < draft->reads.count; i++)
+        if (is_worth_squares(draft, draft->reads.items[i]))
+            return draft->reads.items[i]->value;
+    const Value *root = cluster->anchor->results;
+    return is_worth_squares(draft, &(Read){.value = root}) ? root : NULL;
 }
 
 static void describe_loops(const Draft *draft, Cluster *cluster) {
@@ -67,7 +87,7 @@ static void describe_loops(const Draft *draft, Cluster *cluster) {
         if (read->fused || read->in_memory)
             continue;
         breaks |= breaks_of(shape, read);
-        cluster->transposes |= runs_across(shape, read);
+
         cluster->work += access_count(read->access);
     }
     for (int d = 1; d < shape.rank; d++) {
@@ -121,11 +141,21 @@ static const char *label_of(const Cluster *cluster) {
 
 static ClusterList describe_region(Describer *d, const Region *region, DraftList drafts);
 
-static void add_if_outer(Describer *d, Cluster *control, ValueList values) {
-    for (int i = 0; i < values.count; i++) {
-        int born = d->born[values.items[i]->id];
-        if (born <= control->id + 1)
-            add_input(d, control, values.items[i]);
+static void add_if_outer(Describer *d, Cluster *control, const Value *const *values, int count) {
+    for (int i = 0; i < count; i++)
+        if (d->born[values[i]->id] <= control->id + 1)
+            add_input(d, control, values[i]);
+}
+
+static void add_captures(Describer *d, Cluster *cluster) {
+    for (int r = 0; r < cluster->anchor->region_count; r++) {
+        const Region *region = cluster->anchor->regions[r];
+        add_if_outer(d, cluster, region->results, region->result_count);
+        for (int i = 0; i < cluster->regions[r].count; i++) {
+            const Cluster *inner = cluster->regions[r].items[i];
+            add_if_outer(d, cluster, inner->inputs.items, inner->inputs.count);
+            add_if_outer(d, cluster, inner->destinations.items, inner->destinations.count);
+        }
     }
 }
 
@@ -134,11 +164,25 @@ static void describe_control(Describer *d, const Draft *draft, Cluster *cluster)
     cluster->regions = ARENA_ARRAY(d->arena, ClusterList, op->region_count);
     for (int r = 0; r < op->region_count; r++)
         cluster->regions[r] = describe_region(d, op->regions[r], draft->regions[r]);
-    for (int r = 0; r < op->region_count; r++) {
-        for (int i = 0; i < cluster->regions[r].count; i++) {
-            add_if_outer(d, cluster, cluster->regions[r].items[i]->inputs);
-            add_if_outer(d, cluster, cluster->regions[r].items[i]->destinations);
-        }
+    add_captures(d, cluster);
+    if (op->opcode == OP_WHILE && op_tier(op) & d->tiers && loop_is_small(cluster))
+        cluster->kind = CLUSTER_LOOP;
+    else
+        add_if_outer(d, cluster, op->operands, op->operand_count);
+}
+
+// One that works in place gives all of its op's results, wanted or not.
+static void add_outputs(Describer *d, const Draft *draft, Cluster *cluster) {
+    const Op *op = cluster->anchor;
+    ValueList wanted = draft->cluster.outputs;
+    bool in_place = cluster->kind == CLUSTER_UPDATE || cluster->kind == CLUSTER_SCATTER ||
+                    cluster->kind == CLUSTER_LOOP;
+    for (int i = 0; i < (in_place ? op->result_count : wanted.count); i++) {
+        const Value *output = in_place ? &op->results[i] : wanted.items[wanted.count - 1 - i];
+        d->born[output->id] = d->count + 1;
+        LIST_PUSH(d->arena, &cluster->outputs, output);
+        if (in_place)
+            LIST_PUSH(d->arena, &cluster->destinations, op->operands[i]);
     }
 }
 
@@ -150,21 +194,14 @@ static Cluster *describe(Describer *d, const Draft *draft) {
     cluster->outputs = (ValueList){0};
     for (int i = rough->ops.count; i-- > 0;)
         LIST_PUSH(d->arena, &cluster->ops, rough->ops.items[i]);
-    if (cluster->kind == CLUSTER_CONTROL)
+    if (rough->kind == CLUSTER_CONTROL)
         describe_control(d, draft, cluster);
-    for (int i = draft->reads.count; i-- > 0;)
-        if (!draft->reads.items[i]->fused &&
-            d->born[draft->reads.items[i]->value->id] <= cluster->id + 1)
+    for (int i = draft->reads.count; rough->kind != CLUSTER_CONTROL && i-- > 0;)
+        if (!draft->reads.items[i]->fused)
             add_input(d, cluster, draft->reads.items[i]->value);
-    bool in_place = cluster->kind == CLUSTER_UPDATE || cluster->kind == CLUSTER_SCATTER;
-    for (int i = rough->outputs.count; i-- > 0;) {
-        const Value *output = rough->outputs.items[i];
-        d->born[output->id] = d->count + 1;
-        LIST_PUSH(d->arena, &cluster->outputs, output);
-        if (in_place)
-            LIST_PUSH(d->arena, &cluster->destinations, output->op->operands[output->index]);
-    }
+    add_outputs(d, draft, cluster);
     describe_loops(draft, cluster);
+    cluster->transposed = find_transposed(draft);
     propagate_constraints(d, cluster);
     cluster->label = label_of(cluster);
     cluster->name = arena_printf(d->arena, "%s.%d", cluster->label, cluster->id);
@@ -186,6 +223,7 @@ Clustering cluster_function(Arena *arena, const Function *function, Tiers tiers)
     Arena *scratch = arena_new();
     Describer d = {
         .arena = arena,
+        .tiers = tiers,
         .born = ARENA_ARRAY(scratch, int, function->value_count),
         .listed_by = ARENA_ARRAY(scratch, int, function->value_count),
         .needs = ARENA_ARRAY(scratch, Constraint, function->value_count),

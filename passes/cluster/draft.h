@@ -34,4 +34,7 @@ struct Draft {
 // The drafts of the function's body, last to first. They live in `scratch`.
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers);
 
+// For a while whose regions' clusters are complete.
+bool loop_is_small(const Cluster *loop);
+
 #endif

@@ -371,13 +371,11 @@ static void start_in_place(Fuser *f, Level *level, const Op *op) {
     const Value *update = op->operands[scatters ? op->operand_count - 1 : 1];
     Draft *draft =
         new_draft(f, level, scatters ? CLUSTER_SCATTER : CLUSTER_UPDATE, op, update->type);
-    draft->cluster.outputs.count = 0;
+
     draft->cluster.work = (double)typical_count(update->type) * LOAD_COST;
     draft->separate = UINT32_MAX;
-    for (int i = op->result_count; i-- > 0;) {
-        LIST_PUSH(f->arena, &draft->cluster.outputs, &op->results[i]);
+    for (int i = 0; i < op->result_count; i++)
         add_read(f, draft, op->operands[i], (Access){0}, true)->fused = true; // not an input
-    }
     for (int i = op->result_count; i < op->operand_count; i++) {
         if (!scatters && i == 1)
             add_read(f, draft, update, draft->identity, false);

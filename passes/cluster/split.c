@@ -8,6 +8,9 @@
 //
 //   cumulative(x)   ->   cumulative(blocks) + (the cumulative of the totals of the earlier blocks)
 //
+// A product of a vector and a tall matrix becomes a sum of products, so that the matrix is read
+// along its rows.
+//
 // A concatenation of more parts than a kernel can take becomes a tree.
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
@@ -19,6 +22,8 @@ enum {
     ENOUGH_COLUMNS = 32768, // the same, when they are not
     ROW_BLOCK = 8192,       // terms
     COLUMN_BLOCK = 64,
+    PRODUCT_BLOCK = 32, // rows that are read side by side
+    SHORTEST_ROW = 256,
     SCAN_BLOCK = 256,
     LEAST_SHARED_WORK = 1 << 17,
     MAX_PARTS = 32,
@@ -95,6 +100,44 @@ static bool split_reduce(Builder *b, const Op *op, const Value **results) {
     return true;
 }
 
+static bool has_vector(const Op *dot) {
+    return min_i64(type_count(dot->operands[0]->type), type_count(dot->operands[1]->type)) ==
+           fold_volume(dot).actual;
+}
+
+static bool split_dot(Builder *b, const Op *op, const Value **results) {
+    if (op->opcode != OP_DOT_GENERAL)
+        return false;
+    Type type = op->results[0].type;
+    if (!element_is(type.element, KIND_FLOAT) || !has_vector(op) || fold_runs_along_rows(op) ||
+        op_ints(op, ATTR_LHS_BATCHING_DIMENSIONS).count ||
+        op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS).count != 1)
+        return false;
+    int64_t terms = fold_volume(op).actual, length = block_length(terms, PRODUCT_BLOCK);
+    if (terms < 8 * PRODUCT_BLOCK || terms % length || type_count(type) < SHORTEST_ROW ||
+        type_count(type) * terms < LEAST_SHARED_WORK || type.rank + 2 > MAX_RANK)
+        return false;
+    int64_t left = op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS).items[0],
+            right = op_ints(op, ATTR_RHS_CONTRACTING_DIMENSIONS).items[0];
+    Dims shape = {{terms / length}, 1};
+    for (int d = 0; d < type.rank; d++)
+        dims_push(&shape, type.dims[d]);
+    Type wide = type_tensor(b->arena, accumulator_element(type.element), shape.count, shape.items);
+    const Value *partial = build_value(
+        b, (OpSpec){OP_DOT_GENERAL,
+                    OPERANDS(cut_into_blocks(b, op->operands[0], (int)left, length, NULL),
+                             cut_into_blocks(b, op->operands[1], (int)right, length, NULL)),
+                    ATTRIBUTES({ATTR_LHS_BATCHING_DIMENSIONS, .ints = INTS(left)},
+                               {ATTR_RHS_BATCHING_DIMENSIONS, .ints = INTS(right)},
+                               {ATTR_LHS_CONTRACTING_DIMENSIONS, .ints = INTS(left + 1)},
+                               {ATTR_RHS_CONTRACTING_DIMENSIONS, .ints = INTS(right + 1)}),
+                    .types = &wide});
+    const Value *sum =
+        build_reduce(b, OP_ADD, partial, build_splat(b, type_rank0(wide.element), 0), INTS(0));
+    results[0] = build_convert(b, sum, type.element);
+    return true;
+}
+
 static const Value *build_scan(Builder *b, Opcode opcode, const Value *x, const Value *init, int d,
                                bool reverse) {
     return build_value(b, (OpSpec){OP_CUMULATIVE, OPERANDS(x, init),
@@ -150,6 +193,6 @@ static bool split_concatenate(Builder *b, const Op *op, const Value **results) {
 
 Error *pass_split(Arena *arena, const Module *module, const Function *old, const Function **new) {
     (void)module;
-    static Rule *const RULES[] = {split_reduce, split_scan, split_concatenate, NULL};
+    static Rule *const RULES[] = {split_reduce, split_dot, split_scan, split_concatenate, NULL};
     return rewrite_function(arena, old, (Rewrite){.rules = RULES}, new);
 }

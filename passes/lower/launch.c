@@ -91,6 +91,8 @@ Size size_between(Lowering *l, Type shape, int first, int end) {
 }
 
 const Inst *begin_groups(Lowering *l, int64_t groups, bool varies, int group_size) {
+    if (l->memory)
+        return begin_counting(l, launch_value(l, groups, varies));
     l->call.groups = groups;
     l->k->kernel->group_size = group_size;
     int64_t bound = !varies ? groups : groups < USUAL_SIZE / 16 ? USUAL_SIZE / 16 : size_limit(l);

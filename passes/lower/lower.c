@@ -33,6 +33,8 @@ const Array *add_buffer(Lowering *l, int number, Element element, bool writable)
 }
 
 static const Array *array_for(Lowering *l, int number, const Value *value, bool writable) {
+    if (l->memory)
+        return number == NO_BUFFER ? NULL : map_get(l->memory, value);
     const Array *array = map_find(&l->arrays, &number, sizeof number);
     if (!array && number != NO_BUFFER) {
         array = add_buffer(l, number, value->type.element, writable);
@@ -91,7 +93,7 @@ static Scalar index_type(const Cluster *cluster, const Target *target) {
     return small ? K_I32 : K_I64;
 }
 
-static void lower_skeleton(Lowering *l) {
+void lower_skeleton(Lowering *l) {
     switch (l->cluster->kind) {
     case CLUSTER_MAP: lower_map(l); break;
     case CLUSTER_CONTRACTION:
@@ -101,12 +103,19 @@ static void lower_skeleton(Lowering *l) {
     case CLUSTER_UPDATE: lower_update(l); break;
     case CLUSTER_SCATTER: lower_scatter(l); break;
     case CLUSTER_SORT: lower_sort(l); break;
+    case CLUSTER_LOOP: lower_small_loop(l); break;
     default: UNREACHABLE();
     }
 }
 
 Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target, Lowered *lowered) {
     *lowered = (Lowered){0};
+    // On a grid, a small loop has one work-item, which is a core without vectors.
+    Target one_item = *target;
+    one_item.loops = LOOPS_SIMD;
+    one_item.max_lanes = 1;
+    if (cluster->kind == CLUSTER_LOOP && target->loops == LOOPS_GRID)
+        target = &one_item;
     KernelBuilder k;
     kernel_begin(&k, arena, cluster->label, 1);
     Lowering l = {

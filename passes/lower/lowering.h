@@ -35,6 +35,7 @@ typedef struct {
     Scalar index; // the type of coordinates and offsets
     int team;     // the work-items that share each row; 1 unless a grid runs by rows
     Frame *frame;
+    const Map *memory; // inside a small loop, the array of each value; else NULL
 
     Lowered *lowered;
     Call call; // the one in the making
@@ -74,7 +75,8 @@ const Inst *launch_value(Lowering *l, int64_t value, bool varies);
 const Inst *offset_along(Lowering *l, const Op *op, int d, int64_t offset);
 // The element of a constant that varies.
 Number varying_number(Lowering *l, const Value *constant);
-// Sets the shape of the launch, and returns the group's number.
+// Sets the shape of the launch, and returns the group's number. Inside a small loop it opens a loop
+// over the groups instead.
 const Inst *begin_groups(Lowering *l, int64_t groups, bool varies, int group_size);
 // Once the kernel is finished, takes the arguments that it does not use out of the calls.
 void drop_unused_arguments(Lowering *l);
@@ -182,7 +184,7 @@ typedef struct {
     Type shape;
     uint32_t joined;
     int row_rank;
-    bool tiled;
+
     double work;
     int lanes, team; // the most that are useful
     void (*each_element)(Lowering *l, const Index *index);
@@ -196,7 +198,12 @@ const Inst *begin_items(Lowering *l, Size count, double work_each);
 
 // The skeletons
 
+void lower_skeleton(Lowering *l);
 void lower_map(Lowering *l);
+void lower_by_squares(Lowering *l);
+// Transposes `lanes` vectors in place.
+void transpose_square(KernelBuilder *k, const Inst **vectors, int lanes);
+void lower_small_loop(Lowering *l);
 void lower_update(Lowering *l);
 // Computes and stores the outputs that have the cluster's whole shape.
 void store_elements(Lowering *l, const Index *index);

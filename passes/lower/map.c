@@ -51,18 +51,18 @@ static void store_row(Lowering *l, const Index *row) {
 static Traversal cluster_traversal(const Lowering *l,
                                    void (*each_element)(Lowering *, const Index *)) {
     const Cluster *cluster = l->cluster;
-    return (Traversal){cluster->shape,
-                       cluster->joined,
-                       cluster->row_rank,
-                       cluster->transposes,
-                       cluster->work,
-                       natural_lanes(l),
-                       1,
+    return (Traversal){cluster->shape, cluster->joined,  cluster->row_rank,
+
+                       cluster->work,  natural_lanes(l), 1,
                        each_element};
 }
 
 void lower_map(Lowering *l) {
     const Cluster *cluster = l->cluster;
+    if (cluster->transposed && natural_lanes(l) > 1) {
+        lower_by_squares(l);
+        return;
+    }
     Traversal how = cluster_traversal(l, NULL);
     how.each_row = store_row;
     for (int i = 0; i < cluster->outputs.count; i++)

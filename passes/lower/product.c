@@ -206,21 +206,6 @@ static const Inst *right_offset(Product *p, const Inst *column, const Inst *term
     return vector_at(p, scaled(p, row, tile_columns(p), k_rem(k, column, width)));
 }
 
-// Transposes a square of vectors, by interleaving its two halves once for each bit of its side.
-static void transpose_square(KernelBuilder *k, const Inst **vectors, int lanes) {
-    uint8_t picks[2 * UINT8_MAX];
-    for (int i = 0; i < 2 * lanes; i++)
-        picks[i] = (uint8_t)(i / 2 + i % 2 * lanes);
-    const Inst **old = ARENA_ARRAY(k->arena, const Inst *, lanes);
-    for (int round = 1; round < lanes; round *= 2) {
-        for (int i = 0; i < lanes; i++)
-            old[i] = vectors[i];
-        for (int i = 0; i < lanes; i++)
-            vectors[i] =
-                k_shuffle(k, old[i / 2], old[(i + lanes) / 2], picks + i % 2 * lanes, lanes);
-    }
-}
-
 static void pack_right_transposed(Product *p) {
     Lowering *l = p->l;
     KernelBuilder *k = l->k;

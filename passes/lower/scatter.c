@@ -3,12 +3,14 @@
 // Updates to one element must be applied in order, for the result to repeat. So work is divided by
 // destination: an item owns some batches, some window positions that no start index moves, and a
 // range of one indexed dimension. It goes through all the start indices, and applies those that it
-// owns. On a grid, integer updates whose order cannot matter use atomics instead.
+// owns. A SIMD core first works out the destinations of a chunk of updates in vectors, and lists
+// its own. On a grid, integer updates whose order cannot matter use atomics instead.
 #include "passes/lower/lowering.h"
 
 enum {
     WIDE_WINDOW = 8,       // elements: enough to pay for every owner reading every index
     SHARED_WORK = 1 << 16, // updated elements
+    CHUNK = 256,           // start indices
     ITEMS_PER_GRID_CORE = 64,
     NO_DIMENSION = -1,
 };
@@ -83,7 +85,7 @@ static void choose_ranges(Scatter *s) {
 // The corner of the window that the update at this index belongs to, and whether the window fits.
 static Index window_corner(const Scatter *s, const Index *update, const Inst **fits) {
     Lowering *l = s->l;
-    Index batch = {0}, corner = index_origin(l, s->shape.rank, NULL);
+    Index batch = {.mask = update->mask}, corner = index_origin(l, s->shape.rank, NULL);
     for (int d = 0; d < update->rank; d++)
         if (!ints_contain(window_dims(s), d))
             batch.at[batch.rank++] = update->at[d];
@@ -100,19 +102,19 @@ static Index window_corner(const Scatter *s, const Index *update, const Inst **f
     return corner;
 }
 
-static const Inst *destination_offset(const Scatter *s, Index corner, const Index *update) {
-    for (int i = 0; i < s->windows.count; i++) {
-        const Inst **at = &corner.at[s->windows.items[i]];
-        *at = k_add(s->l->k, *at, update->at[window_dims(s).items[i]]);
-    }
-    return index_offset(s->l, &corner, s->op->results[0].type);
+// The offset of the update's element, given that of its window's corner.
+static const Inst *destination_offset(const Scatter *s, const Inst *corner, const Index *update) {
+    Index within = index_origin(s->l, s->shape.rank, NULL);
+    for (int i = 0; i < s->windows.count; i++)
+        within.at[s->windows.items[i]] = update->at[window_dims(s).items[i]];
+    return k_add(s->l->k, corner, index_offset(s->l, &within, s->shape));
 }
 
-static void apply_update(const Scatter *s, const Index *corner, const Index *update) {
+static void apply_update(const Scatter *s, const Inst *corner, const Index *update) {
     Lowering *l = s->l;
     const Op *op = s->op;
     int count = op->result_count;
-    const Inst *offset = destination_offset(s, *corner, update);
+    const Inst *offset = destination_offset(s, corner, update);
     Number *old = ARENA_ARRAY(l->arena, Number, 2 * count), *given = old + count;
     for (int i = 0; i < count; i++) {
         old[i] = number_load(l->k, op->results[i].type.element, output_array(l, &op->results[i]),
@@ -124,7 +126,7 @@ static void apply_update(const Scatter *s, const Index *corner, const Index *upd
         number_store(l->k, output_array(l, &op->results[i]), offset, update->mask, new[i]);
 }
 
-static void apply_window(const Scatter *s, const Index *corner, Index update) {
+static void apply_window(const Scatter *s, const Inst *corner, Index update) {
     Lowering *l = s->l;
     Dims outer = s->looped;
     while (outer.count && s->updates.dims[outer.items[outer.count - 1]] == 1)
@@ -147,6 +149,74 @@ static void apply_window(const Scatter *s, const Index *corner, Index update) {
     k_end(l->k);
 }
 
+// The offset of the corner for start index number `at`, and whether the window is this range's to
+// apply.
+static const Inst *find_corner(const Scatter *s, const Inst *range, const Inst *at, Index *update,
+                               const Inst **applies) {
+    Lowering *l = s->l;
+    KernelBuilder *k = l->k;
+    split_position(l, at, s->updates, dims_view(&s->starts), update);
+    Index corner = window_corner(s, update, applies);
+    if (s->ranges > 1) {
+        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, s->ranged), s->ranges);
+        *applies = k_and(
+            k, *applies,
+            k_binary(k, K_ULT, k_sub(k, corner.at[s->ranged], k_mul(k, range, length)), length));
+    }
+    return index_offset(l, &corner, s->shape);
+}
+
+static void apply_one_by_one(const Scatter *s, const Inst *range, Index update) {
+    const Inst *applies;
+    const Inst *corner = find_corner(s, range, begin_counting(s->l, count_of(s, &s->starts).value),
+                                     &update, &applies);
+    k_if(s->l->k, applies);
+    apply_window(s, corner, update);
+    k_end(s->l->k);
+    k_end(s->l->k);
+}
+
+// Lists the places in the chunk that have a corner, without a branch to guess. Returns their
+// number.
+static const Inst *list_applied(Lowering *l, const Array *corners, const Inst *count,
+                                const Array *list) {
+    KernelBuilder *k = l->k;
+    const Inst *listed = k_variable(k, index_constant(l, 0));
+    const Inst *i = begin_counting(l, count), *next = k_get(k, listed);
+    k_store(k, list, next, NULL, i);
+    const Inst *applies = k_le(k, index_constant(l, 0), k_load(k, corners, i, NULL));
+    k_set(k, listed, k_add(k, next, k_convert(k, K_ZEXT, applies, l->index)));
+    k_end(k);
+    return k_get(k, listed);
+}
+
+static void apply_by_chunks(const Scatter *s, const Inst *range, Index update) {
+    Lowering *l = s->l;
+    KernelBuilder *k = l->k;
+    const Array *corners = k_array(k, SPACE_PRIVATE, l->index, CHUNK);
+    const Inst *all = count_of(s, &s->starts).value, *chunk = index_constant(l, CHUNK),
+               *zero = index_constant(l, 0);
+    const Inst *first = k_for(k, zero, all, chunk), *count = k_min(k, k_sub(k, all, first), chunk);
+    for (Strip strip = {zero, k_max(k, count, zero), natural_lanes(l), 1}; strip_next(l, &strip);) {
+        Index lanes = update;
+        lanes.mask = strip.mask;
+        const Inst *applies,
+            *corner = find_corner(s, range, k_add(k, strip.at, first), &lanes, &applies);
+        k_store(k, corners, strip.at, NULL, k_select(k, applies, corner, index_constant(l, -1)));
+    }
+    const Array *list = s->ranges > 1 ? k_array(k, SPACE_PRIVATE, l->index, CHUNK) : NULL;
+    const Inst *i = begin_counting(l, list ? list_applied(l, corners, count, list) : count);
+    i = list ? k_binary(k, K_UMIN, k_load(k, list, i, NULL), chunk)
+             : i; // the minimum tells the builder its range
+    const Inst *corner = k_load(k, corners, i, NULL);
+    k_if(k, k_le(k, zero, corner));
+    split_position(l, k_add(k, first, i), s->updates, dims_view(&s->starts), &update);
+    apply_window(s, corner, update);
+    k_end(k);
+    k_end(k);
+    k_end(k);
+}
+
 static void scatter_by_owners(Scatter *s) {
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
@@ -161,20 +231,11 @@ static void scatter_by_owners(Scatter *s) {
     const Inst *item = begin_items(l, items, work);
     Index update = index_origin(l, s->updates.rank, NULL);
     split_position(l, k_rem(k, item, owners.value), s->updates, dims_view(&s->owned), &update);
-    split_position(l, begin_counting(l, count_of(s, &s->starts).value), s->updates,
-                   dims_view(&s->starts), &update);
-    const Inst *applies;
-    Index corner = window_corner(s, &update, &applies);
-    if (s->ranges > 1) {
-        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, s->ranged), s->ranges);
-        const Inst *first = k_mul(k, k_div(k, item, owners.value), length);
-        applies =
-            k_and(k, applies, k_binary(k, K_ULT, k_sub(k, corner.at[s->ranged], first), length));
-    }
-    k_if(k, applies);
-    apply_window(s, &corner, update);
-    k_end(k);
-    k_end(k);
+    const Inst *range = k_div(k, item, owners.value);
+    if (natural_lanes(l) > 1 && count_of(s, &s->starts).typical >= CHUNK)
+        apply_by_chunks(s, range, update);
+    else
+        apply_one_by_one(s, range, update);
     k_end(k);
 }
 
@@ -204,7 +265,7 @@ static void scatter_by_atomics(const Scatter *s, InstOp atomic) {
     Index corner = window_corner(s, &update, &fits);
     k_if(l->k, fits);
     k_atomic(l->k, atomic, output_array(l, &s->op->results[0]),
-             destination_offset(s, corner, &update),
+             destination_offset(s, index_offset(l, &corner, s->shape), &update),
              element_at(l, s->op->operands[2], &update).parts[0]);
     k_end(l->k);
     k_end(l->k);

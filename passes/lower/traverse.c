@@ -7,7 +7,6 @@
 
 enum {
     TASK_WORK = 1 << 18, // in scalar instructions: enough to hide the cost of handing out a task
-    TILE = 64,           // the side of a task that reads across its rows
     SHORT_LOOP = 8,      // too short for vectors, unless it is joined to the loops before it
     TINY_WORK = 1024,    // not worth compiling a tail for
 };
@@ -99,9 +98,8 @@ static void simd_elements(Lowering *l, const Traversal *how) {
          columns = size_between(l, how->shape, inner, rank);
     int lanes = lanes_for(how, columns);
     double each = work_per_element(how);
-    Cut across = cut_by_work(columns, how->tiled ? (double)TASK_WORK / TILE : each, lanes);
-    Cut down = cut_by_work(rows, each * (double)min_i64(across.length, columns.actual),
-                           how->tiled ? TILE : 1);
+    Cut across = cut_by_work(columns, each, lanes);
+    Cut down = cut_by_work(rows, each * (double)min_i64(across.length, columns.actual), 1);
     down.varies |= columns.varies && inner > 0;
 
     const Inst *task = begin_groups(l, down.tasks * across.tasks, down.varies || across.varies, 1);

@@ -446,3 +446,22 @@ func.func private @checksum_3x1500xi32(%x: tensor<3x1500xi32>) -> tensor<i32> {
       : (tensor<4500xi32>, tensor<i32>) -> tensor<i32>
   return %4 : tensor<i32>
 }
+
+// -----
+
+// Neither side is a multiple of a vector's lanes, so the last squares overhang both edges.
+func.func @ragged_transpose() {
+  %step = stablehlo.constant dense<1> : tensor<i32>
+  %steps = stablehlo.broadcast_in_dim %step, dims = [] : (tensor<i32>) -> tensor<630xi32>
+  %count = stablehlo.iota dim = 0 : tensor<630xi32>
+  %flat = stablehlo.multiply %count, %steps : tensor<630xi32>
+  %x = stablehlo.reshape %flat : (tensor<630xi32>) -> tensor<70x9xi32>
+  %got = stablehlo.transpose %x, dims = [1, 0] : (tensor<70x9xi32>) -> tensor<9x70xi32>
+  %row = stablehlo.iota dim = 0 : tensor<9x70xi32>
+  %column = stablehlo.iota dim = 1 : tensor<9x70xi32>
+  %nine = stablehlo.constant dense<9> : tensor<9x70xi32>
+  %start = stablehlo.multiply %column, %nine : tensor<9x70xi32>
+  %wanted = stablehlo.add %start, %row : tensor<9x70xi32>
+  check.expect_eq %got, %wanted : tensor<9x70xi32>
+  func.return
+}

@@ -43,7 +43,7 @@ static void affinity_splits_retrieval_with_one_transfer(void) {
 
 static void a_device_gets_only_what_it_can_run(void) {
     PlanOptions options = two_devices(false);
-    const Plan *plan = plan_of("loop", "100", options);
+    const Plan *plan = plan_of("loop", "10000", options);
     for (int i = 0; i < plan->cluster_count; i++)
         CU_ASSERT_EQUAL(plan->choices[i].device, HOST);
     plan = plan_of("softmax", "100000", options);
@@ -67,7 +67,7 @@ static void a_scatter_takes_over_an_operand_that_dies(void) {
 }
 
 static void a_loop_swaps_its_state_and_transfers_nothing(void) {
-    const Plan *plan = plan_of("loop", "100", two_devices(true));
+    const Plan *plan = plan_of("loop", "10000", two_devices(true));
     int last = plan->steps.count - 1;
     while (plan->steps.items[last]->kind != STEP_JUMP)
         last--;
@@ -77,6 +77,16 @@ static void a_loop_swaps_its_state_and_transfers_nothing(void) {
         swaps += plan->steps.items[i]->kind == STEP_SWAP;
     }
     CU_ASSERT_EQUAL(swaps, 2);
+}
+
+static void a_small_loop_is_one_launch_on_the_host(void) {
+    const Plan *plan = plan_of("loop", "8", two_devices(true));
+    CU_ASSERT(count_steps(plan, STEP_CALL) > 0 && count_steps(plan, STEP_BRANCH) == 0);
+    for (int i = 0; i < plan->cluster_count; i++)
+        CU_ASSERT_EQUAL(plan->choices[i].device, HOST);
+    PlanOptions unfused = two_devices(true);
+    unfused.tiers = TIERS_NONE;
+    CU_ASSERT_EQUAL(count_steps(plan_of("loop", "8", unfused), STEP_BRANCH), 1);
 }
 
 static void random_placement_follows_its_seed(void) {
@@ -98,4 +108,4 @@ TEST_MAIN(TEST(affinity_splits_retrieval_with_one_transfer),
           TEST(a_device_gets_only_what_it_can_run), TEST(temporaries_share_memory_by_liveness),
           TEST(a_scatter_takes_over_an_operand_that_dies),
           TEST(a_loop_swaps_its_state_and_transfers_nothing),
-          TEST(random_placement_follows_its_seed))
+          TEST(a_small_loop_is_one_launch_on_the_host), TEST(random_placement_follows_its_seed))
