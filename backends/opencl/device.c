@@ -37,7 +37,7 @@ static OpenCl *opencl_of(Device *device) {
 }
 
 static bool is_pocl(const OpenCl *cl) {
- return strcasestr(cl->found.version, "pocl") != NULL;
+    return strcasestr(cl->found.version, "pocl") != NULL;
 }
 
 // Commands
@@ -179,9 +179,10 @@ static Error *prepare_entry(const OpenCl *cl, cl_program program, int index, con
                          "it has groups of %d work-items, and the device allows it only %zu",
                          kernel->group_size, limit);
 
-    // PoCL leaves half of the compiling to the first launch, so it gets one with no groups. No other
-    // driver does: Intel's may read a buffer before it sees that a group has nothing to do.
-    if (!is_pocl(cl)) return NULL;
+    // PoCL leaves half of the compiling to the first launch, so it gets one with no groups. No
+    // other driver does: Intel's may read a buffer before it sees that a group has nothing to do.
+    if (!is_pocl(cl))
+        return NULL;
     Arena *arena = arena_new();
     Operands nothing = {ARENA_ARRAY(arena, Memory *, kernel->buffers.count), kernel->buffers.count,
                         ARENA_ARRAY(arena, int64_t, kernel->argument_count),
