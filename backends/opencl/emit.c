@@ -16,9 +16,15 @@ typedef struct {
     bool uses_f64;
 } Emitter;
 
+// Intel's CPU compiler reorders a float sum when it vectorises a loop, though nothing allows it to.
 // OpenCL's own prefetch does nothing on PoCL, and may not be given a wild address.
 static const char PREAMBLE[] =
     "#pragma OPENCL FP_CONTRACT OFF\n"
+    "#if defined(__INTEL_LLVM_COMPILER) || defined(__INTEL_CLANG_COMPILER)\n"
+    "#define IN_ORDER _Pragma(\"clang loop vectorize(disable)\")\n"
+    "#else\n"
+    "#define IN_ORDER\n"
+    "#endif\n"
     "#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))\n"
     "#define PREFETCH(address) __builtin_prefetch((void *)(size_t)(address))\n"
     "#else\n"
@@ -413,8 +419,9 @@ static const char *statement(Emitter *e, const Inst *inst) {
         return inst->array->space == SPACE_BUFFER ? FORMAT("PREFETCH(&%s)", element(e, inst)) : "";
     case K_SET: return expand(e, "$0 = $1", inst);
     case K_FOR:
-        return expand(e, FORMAT("for (%s %s = $0; %s < $1; %s += $2)", type_of(e, inst), v, v, v),
-                      inst);
+        return expand(
+            e, FORMAT("IN_ORDER for (%s %s = $0; %s < $1; %s += $2)", type_of(e, inst), v, v, v),
+            inst);
     case K_IF: return expand(e, "if ($0)", inst);
     case K_LOOP: return "for (;;)";
     case K_BREAK_IF: return expand(e, "if ($0) break", inst);
