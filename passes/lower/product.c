@@ -82,6 +82,13 @@ static bool halve(Axis *axis, int64_t multiple) {
     return axis->block < before;
 }
 
+// Halves the longer side of a task's block, if either can be.
+static bool halve_task(Product *p) {
+    bool is_wide = p->columns.block > p->rows.block;
+    return (is_wide && halve(&p->columns, tile_columns(p))) || halve(&p->rows, p->tile_rows) ||
+           halve(&p->columns, tile_columns(p));
+}
+
 static void choose_blocks(Product *p, int64_t batches) {
     const Target *target = p->l->target;
     p->tile_vectors = target->vector_registers >= 32 ? MOST_TILE_VECTORS : 2;
@@ -95,21 +102,17 @@ static void choose_blocks(Product *p, int64_t batches) {
     cut(&p->columns, BLOCK_COLUMNS, tile_columns(p));
     cut(&p->terms, BLOCK_TERMS, p->lanes);
 
-    // Only the blocks of terms affect the result, and the number of cores has no say in them.
     int64_t room = target->local_bytes * 8 / scalar_bits(p->scalar) - (int64_t)p->lanes * p->lanes;
     while (left_size(p) + p->terms.block * p->columns.block + sums_size(p) > room)
-        if (!(halve(&p->rows, p->tile_rows) | halve(&p->columns, tile_columns(p))) &&
-            !halve(&p->terms, p->lanes))
+        if (!halve_task(p) && !halve(&p->terms, p->lanes))
             break;
-    while (batches * block_count(&p->rows) * block_count(&p->columns) <
+    // Only the blocks of terms affect the result, so the number of cores has no say in them.
+    while (target->cores > 1 &&
+           batches * block_count(&p->rows) * block_count(&p->columns) <
                TASKS_PER_CORE * target->cores &&
-           target->cores > 1 &&
-           p->rows.block * p->columns.block * p->terms.size.typical >= 2 * LEAST_TASK_WORK) {
-        bool is_wide = p->columns.block > p->rows.block;
-        if (!(is_wide && halve(&p->columns, tile_columns(p))) && !halve(&p->rows, p->tile_rows) &&
-            !halve(&p->columns, tile_columns(p)))
+           p->rows.block * p->columns.block * p->terms.size.typical >= 2 * LEAST_TASK_WORK)
+        if (!halve_task(p))
             break;
-    }
 }
 
 static void take_block(Product *p, Axis *axis, const Inst *first, const Inst *length) {
