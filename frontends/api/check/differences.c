@@ -72,6 +72,7 @@ static const struct {
     {"remove-empty", pass_remove_empty},
     {"canonicalize", pass_canonicalize},
     {"simplify-loops", pass_simplify_loops},
+    {"separate", pass_separate},
     {"split", pass_split},
 };
 
