@@ -13,3 +13,13 @@ const char *__lsan_default_options(void) {
     return "print_suppressions=0";
 }
 // NOLINTEND(bugprone-reserved-identifier)
+
+// GCC 12's runtime guesses the bounds of a loaded library's thread-local block from its address.
+// Now and then it guesses wrongly, and the search for leaks crashes.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+const char *__asan_default_options(void) {
+    return "intercept_tls_get_addr=0";
+}
