@@ -203,15 +203,13 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
     for (int i = 0; i < cluster->inputs.count; i++)
         finish_use(s, cluster->inputs.items[i]);
 
-    int kernel =
-        lowered.calls.items[0].kernel ? add_kernel(s, lowered.calls.items[0].kernel, d) : 0;
     for (const Call *call = lowered.calls.items; call < lowered.calls.items + lowered.calls.count;
          call++) {
         Step *step = add_step(s, STEP_CALL);
         *step = (Step){STEP_CALL,
                        cluster,
                        .device = d,
-                       .kernel = kernel,
+                       .kernel = call->kernel ? add_kernel(s, call->kernel, d) : 0,
                        .routine = find_routine(device, call->routine),
                        .call = call};
         for (int i = 0; i < call->buffers.count; i++)

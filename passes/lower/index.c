@@ -102,3 +102,9 @@ const Inst *clamp_start(Lowering *l, Number start, const Inst *last, const Inst 
                    : k_binary(k, K_UMIN, at, limit);
     return k_resize(k, at, l->index);
 }
+
+void split_between(Lowering *l, const Inst *position, Type shape, int first, int end,
+                   Index *index) {
+    Dims dims = dims_range(first, end);
+    split_position(l, position, shape, dims_view(&dims), index);
+}

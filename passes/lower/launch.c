@@ -99,19 +99,20 @@ const Inst *begin_groups(Lowering *l, int64_t groups, bool varies, int group_siz
     return k_resize(l->k, k_group_id(l->k, bound), l->index);
 }
 
-void drop_unused_arguments(Lowering *l) {
-    Kernel *kernel = l->k->kernel;
+void drop_unused_arguments(Kernel *kernel, Lowered *lowered) {
+    Call *first = lowered->calls.items, *end = first + lowered->calls.count;
     kernel->argument_count = 0;
     for (int i = 0; i < kernel->body->insts.count; i++) {
         Inst *inst = (Inst *)kernel->body->insts.items[i];
         if (inst->op != K_ARGUMENT)
             continue;
-        for (int c = 0; c < l->lowered->calls.count; c++) {
-            int64_t *arguments = l->lowered->calls.items[c].arguments.items;
-            arguments[kernel->argument_count] = arguments[inst->immediate];
-        }
+        for (Call *call = first; call < end; call++)
+            if (call->kernel == kernel)
+                call->arguments.items[kernel->argument_count] =
+                    call->arguments.items[inst->immediate];
         inst->immediate = (uint64_t)kernel->argument_count++;
     }
-    for (int c = 0; c < l->lowered->calls.count; c++)
-        l->lowered->calls.items[c].arguments.count = kernel->argument_count;
+    for (Call *call = first; call < end; call++)
+        if (call->kernel == kernel)
+            call->arguments.count = kernel->argument_count;
 }

@@ -1,8 +1,9 @@
-// Picks a cluster's skeleton, and keeps track of what its kernel takes from a launch.
+// Picks a cluster's skeleton, and keeps track of its kernels and their buffers.
 #include <stdlib.h>
 
 #include "ir/library.h"
-#include "passes/lower/lowering.h"
+#include "passes/lower/grid/grid.h"
+#include "passes/lower/simd/simd.h"
 
 void refuse(Lowering *l, const Op *op, const char *why) {
     if (!l->error)
@@ -93,19 +94,54 @@ static Scalar index_type(const Cluster *cluster, const Target *target) {
     return small ? K_I32 : K_I64;
 }
 
+void traverse(Lowering *l, const Traversal *how) {
+    (l->target->loops == LOOPS_SIMD ? simd_traverse : grid_traverse)(l, how);
+}
+
 void lower_skeleton(Lowering *l) {
+    bool is_simd = l->target->loops == LOOPS_SIMD;
     switch (l->cluster->kind) {
     case CLUSTER_MAP: lower_map(l); break;
-    case CLUSTER_CONTRACTION:
-        (l->target->loops == LOOPS_SIMD ? lower_tiled_product : lower_map)(l);
-        break;
+    case CLUSTER_CONTRACTION: (is_simd ? simd_product : lower_map)(l); break;
     case CLUSTER_SCAN: lower_scan(l); break;
     case CLUSTER_UPDATE: lower_update(l); break;
-    case CLUSTER_SCATTER: lower_scatter(l); break;
+    case CLUSTER_SCATTER: (is_simd ? simd_scatter : grid_scatter)(l); break;
     case CLUSTER_SORT: lower_sort(l); break;
     case CLUSTER_LOOP: lower_small_loop(l); break;
     default: UNREACHABLE();
     }
+}
+
+static void begin_kernel(Lowering *l) {
+    kernel_begin(l->k, l->arena, l->cluster->label, 1);
+    l->team = 1;
+    l->frame = ARENA_NEW(l->arena, Frame);
+    l->frame->lanes = 1;
+    l->call = (Call){.kernel = l->k->kernel};
+    l->arrays = l->arguments = l->splits = l->elements = (Map){0};
+}
+
+Call end_kernel(Lowering *l) {
+    Call call = l->call;
+    kernel_finish(l->k);
+    LIST_PUSH(l->arena, &l->kernels, l->k->kernel);
+    begin_kernel(l);
+    return call;
+}
+
+Call *add_call(Lowering *l, Call call) {
+    Call copy = {call.kernel, call.groups, call.routine};
+    for (int i = 0; i < call.buffers.count; i++)
+        LIST_PUSH(l->arena, &copy.buffers, call.buffers.items[i]);
+    for (int i = 0; i < call.arguments.count; i++)
+        LIST_PUSH(l->arena, &copy.arguments, call.arguments.items[i]);
+    LIST_PUSH(l->arena, &l->lowered->calls, copy);
+    return &l->lowered->calls.items[l->lowered->calls.count - 1];
+}
+
+int add_temporary(Lowering *l, int64_t bytes) {
+    LIST_PUSH(l->arena, &l->lowered->temporaries, bytes);
+    return l->cluster->inputs.count + l->cluster->outputs.count + l->lowered->temporaries.count - 1;
 }
 
 Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target, Lowered *lowered) {
@@ -117,28 +153,17 @@ Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
     if (cluster->kind == CLUSTER_LOOP && target->loops == LOOPS_GRID)
         target = &one_item;
     KernelBuilder k;
-    kernel_begin(&k, arena, cluster->label, 1);
-    Lowering l = {
-        .k = &k,
-        .arena = arena,
-        .cluster = cluster,
-        .target = target,
-
-        .index = index_type(cluster, target),
-        .team = 1,
-        .frame = &(Frame){.lanes = 1},
-        .lowered = lowered,
-        .call.kernel = k.kernel,
-    };
+    Lowering l = {&k, arena, cluster, target, index_type(cluster, target), .lowered = lowered};
+    begin_kernel(&l);
     lower_skeleton(&l);
-    kernel_finish(&k);
-    if (!lowered->calls.count)
-        LIST_PUSH(arena, &lowered->calls, l.call);
-    drop_unused_arguments(&l);
+    if (l.call.groups)
+        add_call(&l, end_kernel(&l));
+    for (int i = 0; i < l.kernels.count && !l.error; i++) {
+        drop_unused_arguments(l.kernels.items[i], lowered);
 #ifdef YOKE_VERIFY
-    if (!l.error)
-        return error_context(kernel_verify(k.kernel), "kernel %s", cluster->name);
+        l.error = error_context(kernel_verify(l.kernels.items[i]), "kernel %s", cluster->name);
 #endif
+    }
     return l.error;
 }
 

@@ -38,7 +38,8 @@ typedef struct {
     const Map *memory; // inside a small loop, the array of each value; else NULL
 
     Lowered *lowered;
-    Call call; // the one in the making
+    Call call;              // the one in the making
+    LIST(Kernel *) kernels; // those that are finished
     Error *error;
     Map arrays, arguments, splits, elements;
 } Lowering;
@@ -47,6 +48,15 @@ typedef struct {
 
 // Records that the op cannot be lowered. Lowering carries on with any value of the right type.
 void refuse(Lowering *l, const Op *op, const char *why);
+// Most skeletons fill in one kernel, which is then called once. One that needs more, and is not
+// inside a small loop, ends each with this, which begins the next afresh, and adds the calls
+// itself.
+Call end_kernel(Lowering *l);
+// Appends a copy of the call, whose groups, buffers and arguments may be changed until the next is
+// added.
+Call *add_call(Lowering *l, Call call);
+// The buffer number of new scratch memory, which starts out undefined.
+int add_temporary(Lowering *l, int64_t bytes);
 // The buffer number of a cluster's input or output, or NO_BUFFER.
 int input_number(const Cluster *cluster, const Value *value);
 int output_number(const Cluster *cluster, const Value *value);
@@ -78,8 +88,8 @@ Number varying_number(Lowering *l, const Value *constant);
 // Sets the shape of the launch, and returns the group's number. Inside a small loop it opens a loop
 // over the groups instead.
 const Inst *begin_groups(Lowering *l, int64_t groups, bool varies, int group_size);
-// Once the kernel is finished, takes the arguments that it does not use out of the calls.
-void drop_unused_arguments(Lowering *l);
+// Once the kernel is finished, takes the arguments that it does not use out of its calls.
+void drop_unused_arguments(Kernel *kernel, Lowered *lowered);
 
 // index.c
 
@@ -97,6 +107,8 @@ int index_lanes(const Index *index);
 // The row-major position among the chosen dimensions of a shape, and its inverse.
 const Inst *join_coordinates(Lowering *l, const Index *index, Type shape, Ints chosen);
 void split_position(Lowering *l, const Inst *position, Type shape, Ints chosen, Index *index);
+// Sets the coordinates from `first` up to `end`, from the row-major position among them.
+void split_between(Lowering *l, const Inst *position, Type shape, int first, int end, Index *index);
 const Inst *index_offset(Lowering *l, const Index *index, Type type);
 // Sets a coordinate that may be out of range, and narrows `*inside` to the lanes where it is not.
 void set_guarded(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
@@ -177,7 +189,7 @@ Number contraction_factor(Lowering *l, const Op *op, int side, const Index *resu
 
 Number *fold_elements(Lowering *l, const Op *op, const Index *index);
 
-// traverse.c
+// traverse.c of simd/ and of grid/
 
 // A shape to go through in parallel, in the target's family of loops. See Cluster for the fields.
 typedef struct {
@@ -192,25 +204,19 @@ typedef struct {
 } Traversal;
 
 void traverse(Lowering *l, const Traversal *how);
-// Opens a loop over this group's share of `count` independent scalar items, each of about this much
-// work, and returns the item.
-const Inst *begin_items(Lowering *l, Size count, double work_each);
 
 // The skeletons
 
 void lower_skeleton(Lowering *l);
 void lower_map(Lowering *l);
-void lower_by_squares(Lowering *l);
-// Transposes `lanes` vectors in place.
-void transpose_square(KernelBuilder *k, const Inst **vectors, int lanes);
+
 void lower_small_loop(Lowering *l);
 void lower_update(Lowering *l);
 // Computes and stores the outputs that have the cluster's whole shape.
 void store_elements(Lowering *l, const Index *index);
-void lower_tiled_product(Lowering *l);
+
 void lower_scan(Lowering *l);
-void lower_scatter(Lowering *l);
-// This one adds its own calls.
+
 void lower_sort(Lowering *l);
 
 #endif

@@ -1,5 +1,5 @@
 // The map skeleton: computes each element of the outputs, or of an update to a tensor in place.
-#include "passes/lower/lowering.h"
+#include "passes/lower/simd/simd.h"
 
 // A lane's own fold waits on its last term, so a light one is given several vectors at a time.
 enum { LIGHT_OPS = 16, VECTORS_PER_FOLD = 4 };
@@ -60,7 +60,7 @@ static Traversal cluster_traversal(const Lowering *l,
 void lower_map(Lowering *l) {
     const Cluster *cluster = l->cluster;
     if (cluster->transposed && natural_lanes(l) > 1) {
-        lower_by_squares(l);
+        simd_squares(l);
         return;
     }
     Traversal how = cluster_traversal(l, NULL);

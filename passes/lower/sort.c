@@ -157,29 +157,24 @@ static void emit_merge(Sort *s) {
     k_end(k);
 }
 
-static int add_temporary(const Sort *s, int list, int64_t length) {
-    Lowering *l = s->l;
-    LIST_PUSH(l->arena, &l->lowered->temporaries,
-              s->lines.actual * length * element_bytes(s->op->results[list].type.element));
-    return l->cluster->inputs.count + l->cluster->outputs.count + l->lowered->temporaries.count - 1;
+static int add_list(const Sort *s, int list, int64_t length) {
+    return add_temporary(s->l, s->lines.actual * length *
+                                   element_bytes(s->op->results[list].type.element));
 }
 
-static Call merge_call(const Sort *s, int64_t width) {
+static void add_merge(const Sort *s, Call merge, int64_t width) {
     Lowering *l = s->l;
-    Call call = l->call;
-    call.buffers.items = ARENA_COPY(l->arena, int, call.buffers.items, call.buffers.count);
-    int64_t *arguments = call.arguments.items =
-        ARENA_COPY(l->arena, int64_t, call.arguments.items, call.arguments.count);
+    Call *call = add_call(l, merge);
+    int64_t *arguments = call->arguments.items;
     int64_t merged = min_i64(2 * width, s->kept.actual);
     arguments[WIDTH] = width;
     arguments[PAIRS] = ceil_div(s->length.actual, 2 * width);
     arguments[CHUNKS] = ceil_div(merged, s->chunk);
     arguments[ITEMS] = s->lines.actual * arguments[PAIRS] * arguments[CHUNKS];
     arguments[ITEMS_PER_TASK] =
-        l->target->loops == LOOPS_GRID ? call.kernel->group_size : ceil_div(SIMD_CHUNK, merged);
+        l->target->loops == LOOPS_GRID ? call->kernel->group_size : ceil_div(SIMD_CHUNK, merged);
     arguments[TO_LENGTH] = 2 * width >= s->length.actual ? s->kept.actual : s->length.actual;
-    call.groups = ceil_div(arguments[ITEMS], arguments[ITEMS_PER_TASK]);
-    return call;
+    call->groups = ceil_div(arguments[ITEMS], arguments[ITEMS_PER_TASK]);
 }
 
 // Gives each merge of one list its source and its destination, so that the last writes the result.
@@ -189,13 +184,13 @@ static void route_list(const Sort *s, int list) {
     int last = s->l->lowered->calls.count - 1,
         result = output_number(cluster, &s->op->results[list]);
     if (result == NO_BUFFER)
-        result = add_temporary(s, list, s->kept.actual);
+        result = add_list(s, list, s->kept.actual);
     int sides[2] = {s->kept.actual == s->length.actual ? result : NO_BUFFER, NO_BUFFER};
     int from = input_number(cluster, s->op->operands[list < s->op->operand_count ? list : 0]);
     for (int i = 0; i <= last; i++) {
         int *side = &sides[(last - i) % 2];
         if (i < last && *side == NO_BUFFER)
-            *side = add_temporary(s, list, s->length.actual);
+            *side = add_list(s, list, s->length.actual);
         calls[i].buffers.items[list] = from;
         calls[i].buffers.items[s->count + list] = from = i == last ? result : *side;
     }
@@ -224,8 +219,9 @@ void lower_sort(Lowering *l) {
     s.inner = size_between(l, type, (int)d + 1, type.rank);
     s.kept = size_of(l, op->results[0].type, INTS(d));
     emit_merge(&s);
+    Call merge = end_kernel(l);
     for (int64_t width = 1; width == 1 || width < s.length.actual; width *= 2)
-        LIST_PUSH(l->arena, &l->lowered->calls, merge_call(&s, width));
+        add_merge(&s, merge, width);
     for (int list = 0; list < s.count; list++)
         route_list(&s, list);
 }

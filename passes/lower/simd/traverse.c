@@ -1,21 +1,12 @@
-// The two families of loop shapes, for going through every index of a shape.
-//
-// simd: a group is a task, of some rows or of a piece of one, and vectors run along the last loop.
-// grid: a work-item takes one element, so that neighbours touch neighbouring memory; or, by rows, a
-//       group takes a row and its work-items stride along it.
-#include "passes/lower/lowering.h"
+// Goes through every index of a shape on a SIMD core. A group is a task, of some rows or of a piece
+// of one, and vectors run along the last loop.
+#include "passes/lower/simd/simd.h"
 
 enum {
     TASK_WORK = 1 << 18, // in scalar instructions: enough to hide the cost of handing out a task
     SHORT_LOOP = 8,      // too short for vectors, unless it is joined to the loops before it
     TINY_WORK = 1024,    // not worth compiling a tail for
 };
-
-static void set_between(Lowering *l, const Inst *position, Type shape, int first, int end,
-                        Index *index) {
-    Dims dims = dims_range(first, end);
-    split_position(l, position, shape, dims_view(&dims), index);
-}
 
 // A range cut into tasks.
 typedef struct {
@@ -47,24 +38,10 @@ static Strip task_range(Lowering *l, const Inst *task, Cut cut, int lanes) {
     return (Strip){begin, k_min(k, k_add(k, begin, length), cut.size.value), lanes, 1};
 }
 
-static int grid_group_size(const Lowering *l, int64_t items) {
-    return (int)min_i64(l->target->max_group_size,
-                        floor_power_of_two(2 * min_i64(items, INT32_MAX) - 1));
-}
-
-const Inst *begin_items(Lowering *l, Size count, double work_each) {
-    KernelBuilder *k = l->k;
-    if (l->target->loops == LOOPS_SIMD) {
-        Cut cut = cut_by_work(count, work_each, 1);
-        Strip range = task_range(l, begin_groups(l, cut.tasks, cut.varies, 1), cut, 1);
-        return k_for(k, range.begin, range.end, index_constant(l, 1));
-    }
-    int size = grid_group_size(l, count.typical);
-    const Inst *group = begin_groups(l, ceil_div(count.actual, size), count.varies, size);
-    const Inst *item =
-        k_add(k, k_mul(k, group, index_constant(l, size)), k_resize(k, k_local_id(k), l->index));
-    k_if(k, k_lt(k, item, count.value));
-    return item;
+const Inst *begin_tasks(Lowering *l, Size count, double work_each) {
+    Cut cut = cut_by_work(count, work_each, 1);
+    Strip range = task_range(l, begin_groups(l, cut.tasks, cut.varies, 1), cut, 1);
+    return k_for(l->k, range.begin, range.end, index_constant(l, 1));
 }
 
 // The first dimension of the innermost loop, which starts no earlier than `first`.
@@ -85,7 +62,7 @@ static int lanes_for(const Traversal *how, Size size) {
 
 static void run_strip(Lowering *l, const Traversal *how, Strip strip, int first, Index index) {
     while (strip_next(l, &strip)) {
-        set_between(l, strip.at, how->shape, first, index.rank, &index);
+        split_between(l, strip.at, how->shape, first, index.rank, &index);
         index.mask = strip.mask;
         how->each_element(l, &index);
     }
@@ -107,55 +84,37 @@ static void simd_elements(Lowering *l, const Traversal *how) {
     Strip band = task_range(l, k_div(k, task, tasks_across), down, 1);
     Strip along = task_range(l, k_rem(k, task, tasks_across), across, lanes);
     Index index = index_origin(l, rank, NULL);
-    set_between(l, k_for(k, band.begin, band.end, index_constant(l, 1)), how->shape, 0, inner,
-                &index);
+    split_between(l, k_for(k, band.begin, band.end, index_constant(l, 1)), how->shape, 0, inner,
+                  &index);
     run_strip(l, how, along, inner, index);
     k_end(k);
-}
-
-static void grid_elements(Lowering *l, const Traversal *how) {
-    Index index = index_origin(l, how->shape.rank, NULL);
-    const Inst *item = begin_items(l, size_between(l, how->shape, 0, index.rank), 1);
-    set_between(l, item, how->shape, 0, index.rank, &index);
-    how->each_element(l, &index);
-    k_end(l->k);
 }
 
 static void run_row(Lowering *l, const Traversal *how, const Inst *row) {
     int rank = how->shape.rank;
     Index index = index_origin(l, rank, NULL);
-    set_between(l, row, how->shape, 0, how->row_rank, &index);
+    split_between(l, row, how->shape, 0, how->row_rank, &index);
     if (how->each_row)
         how->each_row(l, &index);
     if (!how->each_element)
         return;
-    int inner = l->team > 1 ? how->row_rank : inner_start(how, how->row_rank);
+    int inner = inner_start(how, how->row_rank);
     Size middle = size_between(l, how->shape, how->row_rank, inner),
          columns = size_between(l, how->shape, inner, rank);
     if (middle.actual > 1)
-        set_between(l, begin_counting(l, middle.value), how->shape, how->row_rank, inner, &index);
-    Strip strip = {index_constant(l, 0), columns.value, lanes_for(how, columns), l->team};
+        split_between(l, begin_counting(l, middle.value), how->shape, how->row_rank, inner, &index);
+    Strip strip = {index_constant(l, 0), columns.value, lanes_for(how, columns), 1};
     run_strip(l, how, strip, inner, index);
     if (middle.actual > 1)
         k_end(l->k);
 }
 
-static void by_rows(Lowering *l, const Traversal *how) {
-    Size rows = size_between(l, how->shape, 0, how->row_rank);
-    if (l->target->loops == LOOPS_GRID) {
-        l->team = grid_group_size(l, how->team);
-        run_row(l, how, begin_groups(l, rows.actual, rows.varies, l->team));
-    } else {
-        run_row(l, how, begin_items(l, rows, how->work / (double)rows.typical));
-        k_end(l->k);
-    }
-}
-
-void traverse(Lowering *l, const Traversal *how) {
-    if (how->row_rank != NO_ROWS)
-        by_rows(l, how);
-    else if (l->target->loops == LOOPS_GRID)
-        grid_elements(l, how);
-    else
+void simd_traverse(Lowering *l, const Traversal *how) {
+    if (how->row_rank == NO_ROWS) {
         simd_elements(l, how);
+        return;
+    }
+    Size rows = size_between(l, how->shape, 0, how->row_rank);
+    run_row(l, how, begin_tasks(l, rows, how->work / (double)rows.typical));
+    k_end(l->k);
 }

@@ -1,6 +1,6 @@
 // A map that reads a transposed value, on a SIMD core. It goes by squares: the value is computed in
 // vectors along its source's rows, and turned round in registers, so every access is contiguous.
-#include "passes/lower/lowering.h"
+#include "passes/lower/simd/simd.h"
 
 // The side of a task, in squares.
 enum { SQUARES = 4 };
@@ -80,7 +80,7 @@ static void run_square(const Squares *s, const Index *corner) {
     k_end(k);
 }
 
-void lower_by_squares(Lowering *l) {
+void simd_squares(Lowering *l) {
     KernelBuilder *k = l->k;
     Type shape = l->cluster->shape;
     const Op *op = l->cluster->transposed->op;
@@ -100,7 +100,7 @@ void lower_by_squares(Lowering *l) {
         blocks.varies |= dimension_symbol(shape, s.sides[i]);
         blocks.value = k_mul(k, blocks.value, counts[i]);
     }
-    const Inst *block = begin_items(
+    const Inst *block = begin_tasks(
         l, blocks, l->cluster->work / (double)typical_count(shape) * (double)(side * side));
     Index corner = index_origin(l, shape.rank, NULL);
     const Inst *places[] = {k_rem(k, k_div(k, block, counts[1]), counts[0]),

@@ -4,7 +4,7 @@
 // memory, asking their bodies for the elements, so transposes, windows and narrow types cost no
 // copy of their own. It then runs a register tile over the block, and hands the finished sums to
 // the cluster's outputs while they are still in cache.
-#include "passes/lower/lowering.h"
+#include "passes/lower/simd/simd.h"
 
 enum {
     BLOCK_ROWS = 192,
@@ -358,7 +358,7 @@ static void take_task(Product *p, Size batches, Ints batch_dims) {
     split_position(l, task, l->cluster->shape, batch_dims, &p->batch);
 }
 
-void lower_tiled_product(Lowering *l) {
+void simd_product(Lowering *l) {
     KernelBuilder *k = l->k;
     const Op *op = l->cluster->anchor;
     Type type = op->results[0].type;
