@@ -20,17 +20,36 @@ Error *opencl_load(const char *library, OpenClApi *api) {
 static struct {
     OpenClApi api;
     Error *error;
+    bool is_inherited;
 } loader;
+
+static void inherit_loader(void) {
+    loader.is_inherited = true;
+}
+
+bool opencl_is_inherited(void) {
+    return loader.is_inherited;
+}
+
+Error *opencl_refuse_if_inherited(void) {
+    if (!loader.is_inherited)
+        return NULL;
+    return error_new(ERROR_DEVICE, "OpenCL cannot be used in a process that was forked after its "
+                                   "parent began to use it; fork earlier, or spawn a new process");
+}
 
 // An OpenCL that the process has already comes first: that is how Oclgrind and tracers step in.
 static void open_loader(void) {
     bool is_loaded = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
     loader.error = opencl_load(is_loaded ? NULL : "libOpenCL.so.1", &loader.api);
+    if (!loader.error)
+        pthread_atfork(NULL, NULL, inherit_loader);
 }
 
 Error *opencl_api(const OpenClApi **api) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_loader);
+    TRY(opencl_refuse_if_inherited());
     *api = &loader.api;
     return loader.error ? error_new(ERROR_DEVICE, "%s", loader.error->message) : NULL;
 }

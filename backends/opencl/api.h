@@ -49,6 +49,10 @@ MUST_USE Error *opencl_load(const char *library, OpenClApi *api);
 // The table of the system's loader, which is opened on first use.
 MUST_USE Error *opencl_api(const OpenClApi **api);
 
+// Whether this process was forked from one that had opened the loader. No call may then be made.
+bool opencl_is_inherited(void);
+MUST_USE Error *opencl_refuse_if_inherited(void);
+
 // NULL for CL_SUCCESS, and else "clFUNCTION failed with CL_WHAT".
 MUST_USE Error *opencl_status(cl_int status, const char *function);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { MAX_GROUP_SIZE = 256, MAX_LOCAL_BYTES = 1 << 20 };
+enum { WATCHDOG_SECONDS = 20 }; // the longest that drivers let a kernel run
 
 // Asks about a device. After a failure, which it keeps, every answer is 0 or empty.
 typedef struct {
@@ -117,7 +118,8 @@ static Error *add_devices(const OpenClApi *api, Arena *arena, const DeviceOption
     cl_device_id *ids = ARENA_ARRAY(arena, cl_device_id, count);
     TRY(CL_CALL(api, GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, ids, NULL));
     for (cl_uint i = 0; i < count; i++) {
-        OpenClDevice device = {.platform = platform, .id = ids[i]};
+        OpenClDevice device = {
+            .platform = platform, .id = ids[i], .patience_seconds = WATCHDOG_SECONDS};
         (void)snprintf(device.info.name, sizeof device.info.name, "opencl:%d", devices->count);
         describe(&(Inquiry){api, arena, ids[i]}, options, &device);
         LIST_PUSH(arena, devices, device);

@@ -2,16 +2,10 @@
 #ifndef YOKE_BACKENDS_OPENCL_PROGRAM_H
 #define YOKE_BACKENDS_OPENCL_PROGRAM_H
 
-#include "backends/opencl/discover.h"
+#include "backends/opencl/driver.h"
 
-typedef struct {
-    const OpenClApi *api;
-    const OpenClDevice *device;
-    cl_context context; // of that device alone
-} Driver;
-
-MUST_USE Error *program_from_source(Driver driver, const char *source, cl_program *program);
-MUST_USE Error *program_from_binary(Driver driver, const Text *binary, cl_program *program);
-MUST_USE Error *program_append_binary(Driver driver, cl_program program, Text *binary);
+MUST_USE Error *program_from_source(Driver *driver, const char *source, cl_program *program);
+MUST_USE Error *program_from_binary(Driver *driver, const Text *binary, cl_program *program);
+MUST_USE Error *program_append_binary(Driver *driver, cl_program program, Text *binary);
 
 #endif

@@ -1,0 +1,26 @@
+// An open OpenCL device, as the files that implement it share it. A Memory is a cl_mem, an Event a
+// cl_event, and a Code a Batch.
+#ifndef YOKE_BACKENDS_OPENCL_STATE_H
+#define YOKE_BACKENDS_OPENCL_STATE_H
+
+#include "backends/cache/cache.h"
+#include "backends/opencl/driver.h"
+#include "support/recycler.h"
+
+typedef struct {
+    Device device;
+    Driver *driver;
+
+    cl_command_queue queue; // queue.c
+    Recycler *recycler;     // memory.c
+
+    KernelCache *cache;              // code.c
+    cl_command_queue first_launches; // which may compile, and so must not hold up the others
+    pthread_mutex_t launching;       // a kernel holds its arguments until it is enqueued
+} OpenCl;
+
+static inline OpenCl *opencl_of(Device *device) {
+    return (OpenCl *)device;
+}
+
+#endif
