@@ -12,7 +12,7 @@
 // Ownership. What a function gives through a `T **` is the caller's, to free with T's own function.
 // Those all accept NULL, and may be called in any order: a handle keeps alive what it needs. A
 // `const` pointer lasts as long as the handle it came from. Arguments are not kept after the call,
-// but for yoke_tensor_wrap's.
+// but for yoke_tensor_wrap's and yoke_call_set_buffer's.
 //
 // Threads. Any function may be called from several threads at once, on the same handles, unless it
 // says otherwise. A handle must not be freed while a call is using it.
@@ -39,6 +39,7 @@ typedef struct yoke_options yoke_options;
 typedef struct yoke_context yoke_context; // a set of open devices
 typedef struct yoke_program yoke_program;
 typedef struct yoke_tensor yoke_tensor;
+typedef struct yoke_call yoke_call; // a way to run a program
 
 // Such as "0.1.0".
 YOKE_API const char *yoke_version(void);
@@ -140,6 +141,15 @@ YOKE_API void yoke_tensor_free(yoke_tensor *tensor);
 YOKE_API yoke_type yoke_tensor_type(const yoke_tensor *tensor);
 // The elements in host memory, which the tensor owns. Fetches them from their device if need be.
 YOKE_FALLIBLE yoke_error *yoke_tensor_data(yoke_tensor *tensor, const void **data);
+// Nonzero if yoke_tensor_data would have nothing to fetch.
+YOKE_API int yoke_tensor_is_on_host(const yoke_tensor *tensor);
+// Copies the elements into `size` bytes of the caller's, straight from wherever they are.
+YOKE_FALLIBLE yoke_error *yoke_tensor_read(yoke_tensor *tensor, void *data, size_t size);
+// A tensor with memory of its own, where the original is, that holds what the original holds now.
+YOKE_FALLIBLE yoke_error *yoke_tensor_copy(yoke_tensor *tensor, yoke_tensor **copy);
+// Nonzero once the tensor has been donated and has lost its elements. It keeps its type and must
+// still be freed; any other use is an error.
+YOKE_API int yoke_tensor_is_spent(const yoke_tensor *tensor);
 
 // ---- Programs
 
@@ -171,6 +181,28 @@ YOKE_FALLIBLE yoke_error *yoke_program_compile(yoke_program *program, const yoke
 // The same, for example inputs. A program needs this if a scalar input decides its shapes.
 YOKE_FALLIBLE yoke_error *yoke_program_compile_for(yoke_program *program,
                                                    yoke_tensor *const *inputs, int input_count);
+
+// ---- Calls: runs that give up inputs, or that write into the caller's memory
+
+// A new call runs just as yoke_program_run does. What is set holds for all its later runs. No other
+// thread may be using a call while it is being set.
+YOKE_API yoke_call *yoke_call_new(yoke_program *program);
+YOKE_API void yoke_call_free(yoke_call *call);
+
+// Whether runs may overwrite this input, so that a result that updates it needs no copy. A run that
+// succeeds leaves the tensor spent, and addresses from yoke_tensor_data void. One that fails may do
+// so: its message says whether it has, and so does yoke_tensor_is_spent. Nothing else may be using
+// the tensor, in that run or on another thread. The memory behind yoke_tensor_wrap is overwritten
+// only if it is also a result's buffer.
+YOKE_FALLIBLE yoke_error *yoke_call_set_donated(yoke_call *call, int input, int is_donated);
+// Has a result written to `size` bytes of the caller's, aligned for its elements; NULL undoes that.
+// The result's tensor is then a view of them, as from yoke_tensor_wrap. They must not overlap
+// another buffer, nor any input that is not donated. After a failed run they may hold anything.
+YOKE_FALLIBLE yoke_error *yoke_call_set_buffer(yoke_call *call, int result, void *data,
+                                               size_t size);
+
+YOKE_FALLIBLE yoke_error *yoke_call_run(yoke_call *call, yoke_tensor *const *inputs,
+                                        int input_count, yoke_tensor **results, int result_count);
 
 // ---- Tools: what the command is made of. None of them is needed to run a program.
 

@@ -3,7 +3,8 @@
 // Every function may be called from several threads at once. A device runs the commands it is given
 // (write, read, copy, launch) in the order given. A command may return before it has run; if `done`
 // is not NULL it receives an event for that moment, which is NULL if the moment has passed. Host
-// memory that a command names must be left alone until then.
+// memory that a command names must be ready when it is given, and be left alone until its event has
+// been waited for.
 #ifndef YOKE_IR_DEVICE_H
 #define YOKE_IR_DEVICE_H
 
@@ -22,7 +23,8 @@ typedef struct {
     char description[256]; // the maker's name for it, and its driver
     char problem[256];     // why it cannot be used; empty if it can
     DeviceKind kind;
-    bool is_host; // works in the host's memory, and finishes each command before it returns
+    bool is_host;    // works in the host's memory, and finishes each command before it returns
+    bool is_unified; // it is not the host, but can share memory with it
     int64_t memory_bytes, max_allocation_bytes;
     Target target;
 } DeviceInfo;
@@ -33,6 +35,31 @@ typedef struct {
     const int64_t *arguments;
     int argument_count;
 } Operands;
+
+// The part of some memory that a command reads or writes.
+typedef struct {
+    Memory *memory;
+    int64_t bytes, offset;
+    // Lets a transfer run beside the device's other commands. It promises that none given before a
+    // write uses the memory, or that none given after a read changes it before the read is done.
+    bool overlaps;
+} Extent;
+
+// What the host's memory needs in order to be shared: an aligned address and a round size.
+enum { SHARED_ALIGNMENT = 4096, SHARED_GRAIN = 64 };
+
+// Memory that both the host and a device can read, and that neither writes.
+typedef struct {
+    Memory *memory;
+    void *host;
+    int64_t bytes;
+    bool is_hosts; // it came from the host, not from `allocate`
+} Shared;
+
+// When a command ran, in nanoseconds since it was given. Both are 0 if the device cannot tell.
+typedef struct {
+    int64_t start, end;
+} Timing;
 
 // A library call: work that a backend does better by hand than by a generated kernel. ir/library.h
 // has the names and what they mean. The last buffer is scratch, and NULL if none is needed.
@@ -51,19 +78,25 @@ typedef struct {
     void (*free_code)(Device *device, Code *code);
 
     // `bytes` is positive. Freed memory is recycled, so both are cheap in a steady state. Memory
-    // may be freed while commands that use it are still queued.
+    // is freed only once the commands that use it have run.
     Error *(*allocate)(Device *device, int64_t bytes, Memory **memory);
     void (*free)(Device *device, Memory *memory, int64_t bytes);
 
-    Error *(*write)(Device *device, Memory *to, const void *from, int64_t bytes, Event **done);
-    Error *(*read)(Device *device, void *to, Memory *from, int64_t bytes, Event **done);
-    Error *(*copy)(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done);
+    // Only on a unified device. Fills in the side of `shared` that its owner lacks, with no copy.
+    Error *(*share)(Device *device, Shared *shared);
+    void (*unshare)(Device *device, Shared shared);
+
+    Error *(*write)(Device *device, Extent to, const void *from, Event **done);
+    Error *(*read)(Device *device, void *to, Extent from, Event **done);
+    // The two are of one size, and have no byte in common.
+    Error *(*copy)(Device *device, Extent to, Extent from, Event **done);
     // Runs `groups` groups, at least one, of the batch's kernel number `kernel`.
     Error *(*launch)(Device *device, const Code *code, int kernel, int64_t groups,
                      Operands operands, Event **done);
 
-    // Waits for an event and frees it. NULL waits for every command given so far.
-    Error *(*wait)(Device *device, Event *event);
+    // Waits for an event and frees it, even if that fails. NULL waits for every command so far that
+    // gave none. `timing` may be NULL.
+    Error *(*wait)(Device *device, Event *event, Timing *timing);
     void (*close)(Device *device);
 } DeviceOps;
 
@@ -72,6 +105,10 @@ struct Device {
     DeviceInfo info;
     const Routine *routines; // ends with a NULL name; may itself be NULL
 };
+
+// These return when the transfer is complete.
+MUST_USE Error *device_write(Device *device, Extent to, const void *from);
+MUST_USE Error *device_read(Device *device, void *to, Extent from);
 
 // Where compiled kernels are kept between processes. Either folder may be NULL.
 typedef struct {
@@ -85,6 +122,7 @@ typedef struct {
     bool forces_loops;
     LoopShape loops; // for devices that can run either
     CacheOptions cache;
+    bool times_commands; // which may slow them
 } DeviceOptions;
 
 typedef LIST(DeviceInfo) DeviceInfoList;

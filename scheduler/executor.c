@@ -52,21 +52,6 @@ void executor_free(Executor *e) {
     free(e);
 }
 
-// Waits for a command, if it was accepted and has not finished yet.
-static Error *finish(Device *device, Error *error, Event *const *done) {
-    return error || !*done ? error : device->ops->wait(device, *done);
-}
-
-static Error *write_now(Device *device, Memory *to, const void *from, int64_t bytes) {
-    Event *done = NULL;
-    return finish(device, device->ops->write(device, to, from, bytes, &done), &done);
-}
-
-static Error *read_now(Device *device, void *to, Memory *from, int64_t bytes) {
-    Event *done = NULL;
-    return finish(device, device->ops->read(device, to, from, bytes, &done), &done);
-}
-
 static Error *prepare(Executor *e) {
     const Plan *plan = e->plan;
     for (int d = 0; d < plan->options.device_count; d++) {
@@ -83,7 +68,7 @@ static Error *prepare(Executor *e) {
         if (slot->role != SLOT_CONSTANT || device->info.is_host)
             continue;
         TRY(device->ops->allocate(device, slot->bytes, &e->uploads[b]));
-        TRY(write_now(device, e->uploads[b], slot->literal->data, slot->bytes));
+        TRY(device_write(device, (Extent){e->uploads[b], slot->bytes}, slot->literal->data));
     }
     for (int i = 0; i < plan->steps.count; i++)
         e->most_operands = (int)max_i64(e->most_operands, plan->steps.items[i]->slots.count);
@@ -175,16 +160,16 @@ static Error *run_copy(const Plan *plan, const Frame *frame, const Slot *to, con
     Device *source = device_of(plan, from), *destination = device_of(plan, to);
     Memory *out = frame->blocks[to->block], *in = frame->blocks[from->block];
     if (source == destination)
-        return source->ops->copy(source, out, in, to->bytes, NULL);
+        return source->ops->copy(source, (Extent){out, to->bytes}, (Extent){in, to->bytes}, NULL);
     if (source->info.is_host)
-        return write_now(destination, out, in, to->bytes);
+        return device_write(destination, (Extent){out, to->bytes}, in);
     if (destination->info.is_host)
-        return read_now(source, out, in, to->bytes);
+        return device_read(source, out, (Extent){in, to->bytes});
     void *staging = malloc((size_t)to->bytes);
     if (!staging)
         return error_new(ERROR_MEMORY, "out of memory for a transfer between two devices");
-    Error *error = read_now(source, staging, in, to->bytes);
-    error = error ? error : write_now(destination, out, staging, to->bytes);
+    Error *error = device_read(source, staging, (Extent){in, to->bytes});
+    error = error ? error : device_write(destination, (Extent){out, to->bytes}, staging);
     free(staging);
     return error;
 }
@@ -192,7 +177,8 @@ static Error *run_copy(const Plan *plan, const Frame *frame, const Slot *to, con
 static Error *run_branch(const Plan *plan, const Frame *frame, const Step *step, int *next) {
     const Slot *slot = step->slots.items[0];
     uint32_t selector = 0; // an i1 fills its low byte
-    TRY(read_now(device_of(plan, slot), &selector, frame->blocks[slot->block], slot->bytes));
+    TRY(device_read(device_of(plan, slot), &selector,
+                    (Extent){frame->blocks[slot->block], slot->bytes}));
     *next = step->targets.items[min_i64(selector, step->targets.count - 1)];
     return NULL;
 }
@@ -237,7 +223,7 @@ Error *executor_run(Executor *e, Tensor *const *inputs, Tensor **results) {
     error = error ? error : run_steps(e, frame, &stats);
     // After a failure too, so that nothing still queued outlives the caller's memory.
     for (int d = 0; d < plan->options.device_count; d++) {
-        Error *late = plan->options.devices[d]->ops->wait(plan->options.devices[d], NULL);
+        Error *late = plan->options.devices[d]->ops->wait(plan->options.devices[d], NULL, NULL);
         if (error)
             error_free(late);
         else

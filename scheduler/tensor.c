@@ -102,23 +102,12 @@ Type tensor_type(const Tensor *tensor) {
     return tensor->type;
 }
 
-// Transfers are waited for, so that no command outlives the host memory that it names.
-
-static Error *finish(Device *device, Event *event) {
-    return event ? device->ops->wait(device, event) : NULL;
-}
-
 static Error *download(const Tensor *tensor, void *to) {
-    Device *device = tensor->copies->device;
-    Event *done = NULL;
-    TRY(device->ops->read(device, to, tensor->copies->memory, tensor->bytes, &done));
-    return finish(device, done);
+    return device_read(tensor->copies->device, to, (Extent){tensor->copies->memory, tensor->bytes});
 }
 
 static Error *upload(const Tensor *tensor, Device *device, Memory *to) {
-    Event *done = NULL;
-    TRY(device->ops->write(device, to, tensor->host, tensor->bytes, &done));
-    return finish(device, done);
+    return device_write(device, (Extent){to, tensor->bytes}, tensor->host);
 }
 
 // Puts the contents where they have not been before. Between two devices they go through the host.

@@ -158,23 +158,28 @@ static Error *copy_bytes(Device *device, void *to, const void *from, int64_t byt
     return finished(done);
 }
 
-static Error *cpu_write(Device *device, Memory *to, const void *from, int64_t bytes, Event **done) {
-    return copy_bytes(device, to, from, bytes, done);
+static char *address_of(Extent extent) {
+    return (char *)extent.memory + extent.offset;
 }
 
-static Error *cpu_read(Device *device, void *to, Memory *from, int64_t bytes, Event **done) {
-    return copy_bytes(device, to, from, bytes, done);
+static Error *cpu_write(Device *device, Extent to, const void *from, Event **done) {
+    return copy_bytes(device, address_of(to), from, to.bytes, done);
 }
 
-static Error *cpu_copy(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done) {
-    return copy_bytes(device, to, from, bytes, done);
+static Error *cpu_read(Device *device, void *to, Extent from, Event **done) {
+    return copy_bytes(device, to, address_of(from), from.bytes, done);
+}
+
+static Error *cpu_copy(Device *device, Extent to, Extent from, Event **done) {
+    return copy_bytes(device, address_of(to), address_of(from), to.bytes, done);
 }
 
 // The device
 
-static Error *cpu_wait(Device *device, Event *event) {
+static Error *cpu_wait(Device *device, Event *event, Timing *timing) {
     (void)device;
     (void)event;
+    (void)timing;
     return NULL;
 }
 

@@ -9,33 +9,38 @@
 
 #include "support/error.h"
 
-#define OPENCL_FUNCTIONS(X)    \
-    X(GetPlatformIDs)          \
-    X(GetDeviceIDs)            \
-    X(GetDeviceInfo)           \
-    X(CreateContext)           \
-    X(ReleaseContext)          \
-    X(CreateCommandQueue)      \
-    X(ReleaseCommandQueue)     \
-    X(CreateProgramWithSource) \
-    X(CreateProgramWithBinary) \
-    X(GetProgramInfo)          \
-    X(BuildProgram)            \
-    X(GetProgramBuildInfo)     \
-    X(ReleaseProgram)          \
-    X(CreateKernel)            \
-    X(GetKernelWorkGroupInfo)  \
-    X(SetKernelArg)            \
-    X(ReleaseKernel)           \
-    X(CreateBuffer)            \
-    X(ReleaseMemObject)        \
-    X(EnqueueWriteBuffer)      \
-    X(EnqueueReadBuffer)       \
-    X(EnqueueCopyBuffer)       \
-    X(EnqueueNDRangeKernel)    \
-    X(Flush)                   \
-    X(Finish)                  \
-    X(WaitForEvents)           \
+#define OPENCL_FUNCTIONS(X)       \
+    X(GetPlatformIDs)             \
+    X(GetDeviceIDs)               \
+    X(GetDeviceInfo)              \
+    X(CreateContext)              \
+    X(ReleaseContext)             \
+    X(CreateCommandQueue)         \
+    X(ReleaseCommandQueue)        \
+    X(CreateProgramWithSource)    \
+    X(CreateProgramWithBinary)    \
+    X(GetProgramInfo)             \
+    X(BuildProgram)               \
+    X(GetProgramBuildInfo)        \
+    X(ReleaseProgram)             \
+    X(CreateKernel)               \
+    X(GetKernelWorkGroupInfo)     \
+    X(SetKernelArg)               \
+    X(ReleaseKernel)              \
+    X(CreateBuffer)               \
+    X(ReleaseMemObject)           \
+    X(EnqueueWriteBuffer)         \
+    X(EnqueueReadBuffer)          \
+    X(EnqueueCopyBuffer)          \
+    X(EnqueueNDRangeKernel)       \
+    X(EnqueueMapBuffer)           \
+    X(EnqueueUnmapMemObject)      \
+    X(EnqueueMarkerWithWaitList)  \
+    X(EnqueueBarrierWithWaitList) \
+    X(GetEventProfilingInfo)      \
+    X(Flush)                      \
+    X(Finish)                     \
+    X(WaitForEvents)              \
     X(ReleaseEvent)
 
 typedef struct {

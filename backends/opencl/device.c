@@ -6,11 +6,13 @@
 #include "backends/opencl/launch.h"
 #include "backends/opencl/memory.h"
 #include "backends/opencl/queue.h"
+#include "backends/opencl/transfer.h"
 
 static void opencl_close(Device *device) {
     OpenCl *cl = opencl_of(device);
+    opencl_close_transfers(cl);
     if (cl->queue)
-        error_free(opencl_wait(device, NULL));
+        error_free(opencl_wait(device, NULL, NULL));
     cache_free(cl->cache);
     opencl_close_memory(cl);
     driver_free(cl->driver);
@@ -23,6 +25,8 @@ static const DeviceOps OPS = {
     .free_code = opencl_free_code,
     .allocate = opencl_allocate,
     .free = opencl_free,
+    .share = opencl_share,
+    .unshare = opencl_unshare,
     .write = opencl_write,
     .read = opencl_read,
     .copy = opencl_copy,
@@ -34,6 +38,7 @@ static const DeviceOps OPS = {
 static Error *create_queues(OpenCl *cl) {
     TRY(driver_new_context(cl->driver));
     TRY(opencl_open_queue(cl));
+    TRY(opencl_open_transfers(cl));
     return driver_new_queue(cl->driver, &cl->first_launches);
 }
 

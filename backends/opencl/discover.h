@@ -11,6 +11,7 @@ typedef struct {
     cl_device_id id;
     char version[256]; // where some drivers name their compiler and its target
     char build_options[128];
+    bool times_commands;
     int patience_seconds; // with a call that may hang, once the device is lost
 } OpenClDevice;
 

@@ -121,7 +121,8 @@ Error *driver_new_context(Driver *driver) {
 }
 
 Error *driver_new_queue(Driver *driver, cl_command_queue *queue) {
-    TRY_CREATE(driver, *queue, CreateCommandQueue, driver->context, driver->device.id, 0);
+    TRY_CREATE(driver, *queue, CreateCommandQueue, driver->context, driver->device.id,
+               driver->device.times_commands ? CL_QUEUE_PROFILING_ENABLE : 0);
     pthread_mutex_lock(&driver->lock);
     LIST_PUSH(driver->arena, &driver->queues, (DriverObject){OBJECT_QUEUE, *queue});
     pthread_mutex_unlock(&driver->lock);

@@ -1,9 +1,11 @@
 #include "backends/opencl/memory.h"
 
+// On unified memory, mapping needs no copy only if the buffer was made for it.
 static Error *create_buffer(void *context, int64_t bytes, void **block) {
     Driver *driver = context;
-    TRY_CREATE(driver, *block, CreateBuffer, driver->context, CL_MEM_READ_WRITE, (size_t)bytes,
-               NULL);
+    cl_mem_flags flags =
+        CL_MEM_READ_WRITE | (driver->device.info.is_unified ? CL_MEM_ALLOC_HOST_PTR : 0);
+    TRY_CREATE(driver, *block, CreateBuffer, driver->context, flags, (size_t)bytes, NULL);
     return NULL;
 }
 
@@ -30,7 +32,29 @@ Error *opencl_allocate(Device *device, int64_t bytes, Memory **memory) {
     return NULL;
 }
 
-// The queue keeps its order, so a buffer's next user comes after its last.
 void opencl_free(Device *device, Memory *memory, int64_t bytes) {
     recycler_give(opencl_of(device)->recycler, memory, bytes);
+}
+
+Error *opencl_share(Device *device, Shared *shared) {
+    OpenCl *cl = opencl_of(device);
+    cl_mem buffer = (cl_mem)shared->memory;
+    if (shared->is_hosts)
+        TRY_CREATE(cl->driver, buffer, CreateBuffer, cl->driver->context,
+                   CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, (size_t)shared->bytes, shared->host);
+    else
+        TRY_CREATE(cl->driver, shared->host, EnqueueMapBuffer, cl->queue, buffer, CL_TRUE,
+                   CL_MAP_READ, 0, (size_t)shared->bytes, 0, NULL, NULL);
+    shared->memory = (Memory *)buffer;
+    return NULL;
+}
+
+// A unified device has one queue, so a buffer is unmapped before its next use.
+void opencl_unshare(Device *device, Shared shared) {
+    OpenCl *cl = opencl_of(device);
+    if (shared.is_hosts)
+        driver_release(cl->driver, OBJECT_BUFFER, shared.memory);
+    else
+        error_free(DRIVER_CALL(cl->driver, EnqueueUnmapMemObject, cl->queue, (cl_mem)shared.memory,
+                               shared.host, 0, NULL, NULL));
 }

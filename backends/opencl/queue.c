@@ -1,5 +1,7 @@
 #include "backends/opencl/queue.h"
 
+#include "backends/opencl/transfer.h"
+
 Error *opencl_open_queue(OpenCl *cl) {
     return driver_new_queue(cl->driver, &cl->queue);
 }
@@ -22,29 +24,34 @@ Error *opencl_enqueued(OpenCl *cl, Error *error, cl_event event, Event **done) {
     return error;
 }
 
-Error *opencl_write(Device *device, Memory *to, const void *from, int64_t bytes, Event **done) {
+Error *opencl_copy(Device *device, Extent to, Extent from, Event **done) {
     OpenCl *cl = opencl_of(device);
-    RETURN_ENQUEUED(cl, done, EnqueueWriteBuffer, cl->queue, (cl_mem)to, CL_FALSE, 0, (size_t)bytes,
-                    from);
+    RETURN_ENQUEUED(cl, done, EnqueueCopyBuffer, cl->queue, (cl_mem)from.memory, (cl_mem)to.memory,
+                    (size_t)from.offset, (size_t)to.offset, (size_t)to.bytes);
 }
 
-Error *opencl_read(Device *device, void *to, Memory *from, int64_t bytes, Event **done) {
-    OpenCl *cl = opencl_of(device);
-    RETURN_ENQUEUED(cl, done, EnqueueReadBuffer, cl->queue, (cl_mem)from, CL_FALSE, 0,
-                    (size_t)bytes, to);
+static Error *read_timing(Driver *driver, cl_event event, Timing *timing) {
+    static const cl_profiling_info MOMENTS[] = {
+        CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+    cl_ulong at[COUNT_OF(MOMENTS)] = {0};
+    for (int i = 0; driver->device.times_commands && i < COUNT_OF(MOMENTS); i++)
+        TRY(DRIVER_CALL(driver, GetEventProfilingInfo, event, MOMENTS[i], sizeof *at, &at[i],
+                        NULL));
+    bool is_credible = at[0] && at[0] <= at[1] && at[1] <= at[2];
+    *timing =
+        is_credible ? (Timing){(int64_t)(at[1] - at[0]), (int64_t)(at[2] - at[0])} : (Timing){0};
+    return NULL;
 }
 
-Error *opencl_copy(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done) {
-    OpenCl *cl = opencl_of(device);
-    RETURN_ENQUEUED(cl, done, EnqueueCopyBuffer, cl->queue, (cl_mem)from, (cl_mem)to, 0, 0,
-                    (size_t)bytes);
-}
-
-Error *opencl_wait(Device *device, Event *event) {
+Error *opencl_wait(Device *device, Event *event, Timing *timing) {
     OpenCl *cl = opencl_of(device);
     if (!event)
         return DRIVER_CALL(cl->driver, Finish, cl->queue);
-    Error *error = DRIVER_CALL(cl->driver, WaitForEvents, 1, &(cl_event){(cl_event)event});
-    driver_release(cl->driver, OBJECT_EVENT, event);
+    cl_event handle = (cl_event)event;
+    Error *error = DRIVER_CALL(cl->driver, WaitForEvents, 1, &handle);
+    opencl_end_transfer(cl, handle, !error);
+    if (!error && timing)
+        error = read_timing(cl->driver, handle, timing);
+    driver_release(cl->driver, OBJECT_EVENT, handle);
     return error;
 }

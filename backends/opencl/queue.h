@@ -1,4 +1,4 @@
-// A device's in-order queue: transfers, waits, and how any command joins it.
+// A device's in-order queue: copies, waits, and how any command joins it.
 #ifndef YOKE_BACKENDS_OPENCL_QUEUE_H
 #define YOKE_BACKENDS_OPENCL_QUEUE_H
 
@@ -6,11 +6,8 @@
 
 MUST_USE Error *opencl_open_queue(OpenCl *cl);
 
-MUST_USE Error *opencl_write(Device *device, Memory *to, const void *from, int64_t bytes,
-                             Event **done);
-MUST_USE Error *opencl_read(Device *device, void *to, Memory *from, int64_t bytes, Event **done);
-MUST_USE Error *opencl_copy(Device *device, Memory *to, Memory *from, int64_t bytes, Event **done);
-MUST_USE Error *opencl_wait(Device *device, Event *event);
+MUST_USE Error *opencl_copy(Device *device, Extent to, Extent from, Event **done);
+MUST_USE Error *opencl_wait(Device *device, Event *event, Timing *timing);
 
 // Drivers allocate a buffer at its first use, so any command can run out of memory. This frees such
 // an error if it can make room for another try.

@@ -7,12 +7,15 @@
 #include "backends/opencl/driver.h"
 #include "support/recycler.h"
 
+typedef struct Transfers Transfers;
+
 typedef struct {
     Device device;
     Driver *driver;
 
     cl_command_queue queue; // queue.c
     Recycler *recycler;     // memory.c
+    Transfers *transfers;   // transfer.c; NULL on unified memory
 
     KernelCache *cache;              // code.c
     cl_command_queue first_launches; // which may compile, and so must not hold up the others

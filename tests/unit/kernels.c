@@ -45,16 +45,17 @@ void launch_kernel(Device *device, const Code *code, int index, const Kernel *ke
     Memory **buffers = ARENA_ARRAY(test_arena(), Memory *, count);
     for (int i = 0; i < count; i++) {
         ASSERT_OK(ops->allocate(device, arrays[i].bytes, &buffers[i]));
-        ASSERT_OK(ops->write(device, buffers[i], arrays[i].data, arrays[i].bytes, NULL));
+        ASSERT_OK(ops->write(device, (Extent){buffers[i], arrays[i].bytes}, arrays[i].data, NULL));
     }
     Operands operands = {buffers, count, arguments, kernel->argument_count};
     ASSERT_OK(ops->launch(device, code, index, groups, operands, NULL));
     for (int i = 0; i < count; i++) {
         if (kernel->buffers.items[i]->writable)
-            ASSERT_OK(ops->read(device, arrays[i].data, buffers[i], arrays[i].bytes, NULL));
+            ASSERT_OK(
+                ops->read(device, arrays[i].data, (Extent){buffers[i], arrays[i].bytes}, NULL));
         ops->free(device, buffers[i], arrays[i].bytes);
     }
-    ASSERT_OK(ops->wait(device, NULL));
+    ASSERT_OK(ops->wait(device, NULL, NULL));
 }
 
 void run_kernel(Device *device, const Kernel *kernel, int64_t groups, const HostArray *arrays,

@@ -504,21 +504,22 @@ static Error *add_in_rounds(Caller *c) {
     Memory *now, *next;
     Event *written, *launched, *read;
     TRY(ops->allocate(device, sizeof c->cells, &now));
-    TRY(ops->write(device, now, c->cells, sizeof c->cells, &written));
+    TRY(ops->write(device, (Extent){now, sizeof c->cells}, c->cells, &written));
     for (int round = 0; round < ROUNDS; round++) {
         for (int kernel = 0; kernel < 3; kernel++)
             TRY(ops->launch(device, c->code, kernel, CELLS, (Operands){&now, 1, &c->amount, 1},
                             round + kernel == 0 ? &launched : NULL));
         TRY(ops->allocate(device, sizeof c->cells, &next));
-        TRY(ops->copy(device, next, now, sizeof c->cells, NULL));
+        TRY(ops->copy(device, (Extent){next, sizeof c->cells}, (Extent){now, sizeof c->cells},
+                      NULL));
         ops->free(device, now, sizeof c->cells);
         now = next;
     }
-    TRY(ops->read(device, c->cells, now, sizeof c->cells, &read));
+    TRY(ops->read(device, c->cells, (Extent){now, sizeof c->cells}, &read));
     ops->free(device, now, sizeof c->cells);
-    TRY(ops->wait(device, written));
-    TRY(ops->wait(device, launched));
-    return ops->wait(device, read);
+    TRY(ops->wait(device, written, NULL));
+    TRY(ops->wait(device, launched, NULL));
+    return ops->wait(device, read, NULL);
 }
 
 static void *call(void *caller) {
@@ -568,10 +569,10 @@ static void large_copies_and_limits(Device *device) {
     Memory *first, *second;
     ASSERT_OK(ops->allocate(device, BYTES, &first));
     ASSERT_OK(ops->allocate(device, BYTES, &second));
-    ASSERT_OK(ops->write(device, first, sent, BYTES, NULL));
-    ASSERT_OK(ops->copy(device, second, first, BYTES, NULL));
-    ASSERT_OK(ops->read(device, back, second, BYTES, NULL));
-    ASSERT_OK(ops->wait(device, NULL));
+    ASSERT_OK(ops->write(device, (Extent){first, BYTES}, sent, NULL));
+    ASSERT_OK(ops->copy(device, (Extent){second, BYTES}, (Extent){first, BYTES}, NULL));
+    ASSERT_OK(ops->read(device, back, (Extent){second, BYTES}, NULL));
+    ASSERT_OK(ops->wait(device, NULL, NULL));
     CU_ASSERT(memcmp(sent, back, BYTES) == 0 && back[BYTES] == 0);
     ops->free(device, first, BYTES);
     ops->free(device, second, BYTES);

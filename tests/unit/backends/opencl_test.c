@@ -220,11 +220,11 @@ static void gives_up_idle_buffers_when_a_command_lacks_memory(void) {
     Memory *used, *idle;
     ASSERT_OK(device->ops->allocate(device, sizeof DATA, &used));
     ASSERT_OK(device->ops->allocate(device, sizeof DATA, &idle));
-    ASSERT_ERROR(device->ops->write(device, used, DATA, sizeof DATA, NULL),
+    ASSERT_ERROR(device->ops->write(device, (Extent){used, sizeof DATA}, DATA, NULL),
                  "clEnqueueWriteBuffer failed with CL_MEM_OBJECT_ALLOCATION_FAILURE");
     device->ops->free(device, idle, sizeof DATA);
     CU_ASSERT_EQUAL(buffers_released, 0);
-    ASSERT_OK(device->ops->write(device, used, DATA, sizeof DATA, NULL));
+    ASSERT_OK(device->ops->write(device, (Extent){used, sizeof DATA}, DATA, NULL));
     device->ops->free(device, used, sizeof DATA);
     device->ops->close(device);
     CU_ASSERT_EQUAL(buffers_released, 2);

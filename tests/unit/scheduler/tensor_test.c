@@ -23,18 +23,18 @@ static void release(Device *device, Memory *memory, int64_t bytes) {
     free(memory);
 }
 
-static Error *write_to(Device *device, Memory *to, const void *from, int64_t bytes, Event **done) {
+static Error *write_to(Device *device, Extent to, const void *from, Event **done) {
     if (((Counter *)device)->is_broken)
         return error_new(ERROR_DEVICE, "broken");
     ((Counter *)device)->writes++;
-    memcpy(to, from, (size_t)bytes);
+    memcpy(to.memory, from, (size_t)to.bytes);
     *done = NULL;
     return NULL;
 }
 
-static Error *read_from(Device *device, void *to, Memory *from, int64_t bytes, Event **done) {
+static Error *read_from(Device *device, void *to, Extent from, Event **done) {
     ((Counter *)device)->reads++;
-    memcpy(to, from, (size_t)bytes);
+    memcpy(to, from.memory, (size_t)from.bytes);
     *done = NULL;
     return NULL;
 }
