@@ -169,6 +169,13 @@ YOKE_API const char *yoke_program_input_name(const yoke_program *program, int in
 YOKE_API int yoke_program_result_count(const yoke_program *program);
 YOKE_API yoke_type yoke_program_result_type(const yoke_program *program, int index);
 YOKE_API const char *yoke_program_result_name(const yoke_program *program, int index);
+// Nonzero if the program offers the input for donation, as jax.jit's donate_argnums makes it do.
+// That is only advice: see yoke_call_set_donated.
+YOKE_API int yoke_program_input_is_donor(const yoke_program *program, int index);
+// For a framework that passes tokens: how many stand just before an input or a result, or, with the
+// count as the index, after the last.
+YOKE_API int yoke_program_tokens_before_input(const yoke_program *program, int index);
+YOKE_API int yoke_program_tokens_before_result(const yoke_program *program, int index);
 
 // Runs until the results are complete. The inputs must come from the program's context, and stay
 // the caller's; the results become the caller's. The first run with each set of shapes compiles.

@@ -67,6 +67,12 @@ static const char *port_name(PortList ports, int index) {
     return index >= 0 && index < ports.count ? ports.items[index].name : NULL;
 }
 
+static int tokens_before(PortList ports, int index) {
+    if (index == ports.count)
+        return ports.tokens_after;
+    return index >= 0 && index < ports.count ? ports.items[index].tokens_before : 0;
+}
+
 int yoke_program_input_count(const yoke_program *program) {
     return program->signature.inputs.count;
 }
@@ -89,6 +95,19 @@ yoke_type yoke_program_result_type(const yoke_program *program, int index) {
 
 const char *yoke_program_result_name(const yoke_program *program, int index) {
     return port_name(program->signature.results, index);
+}
+
+int yoke_program_input_is_donor(const yoke_program *program, int index) {
+    PortList inputs = program->signature.inputs;
+    return index >= 0 && index < inputs.count && inputs.items[index].is_donor;
+}
+
+int yoke_program_tokens_before_input(const yoke_program *program, int index) {
+    return tokens_before(program->signature.inputs, index);
+}
+
+int yoke_program_tokens_before_result(const yoke_program *program, int index) {
+    return tokens_before(program->signature.results, index);
 }
 
 yoke_error *yoke_program_stats(yoke_program *program, char **text) {

@@ -34,12 +34,16 @@ Type type_as_port(Type type) {
     return type.element == ELEMENT_INDEX ? type_with_element(type, ELEMENT_I64) : type;
 }
 
-static void add_ports(Arena *arena, PortList *ports, Type type, const char *name) {
+static void add_ports(Arena *arena, PortList *ports, Type type, const char *name, bool is_donor) {
     for (int i = 0; i < type.member_count; i++)
         add_ports(arena, ports, type.members[i],
-                  *name ? arena_printf(arena, "%s[%d]", name, i) : name);
-    if (type.kind != TYPE_TUPLE && type.kind != TYPE_TOKEN)
-        LIST_PUSH(arena, ports, (Port){name, type_as_port(type)});
+                  *name ? arena_printf(arena, "%s[%d]", name, i) : name, is_donor);
+    if (type.kind == TYPE_TOKEN) {
+        ports->tokens_after++;
+    } else if (type.kind != TYPE_TUPLE) {
+        LIST_PUSH(arena, ports, (Port){name, type_as_port(type), is_donor, ports->tokens_after});
+        ports->tokens_after = 0;
+    }
 }
 
 static const char *name_at(const char *const *names, int index) {
@@ -50,10 +54,10 @@ Signature signature_of(Arena *arena, const Function *function) {
     Signature signature = {.function = function->name};
     for (int i = 0; i < function->body->parameter_count; i++)
         add_ports(arena, &signature.inputs, function->body->parameters[i]->type,
-                  name_at(function->parameter_names, i));
+                  name_at(function->parameter_names, i), function->donors && function->donors[i]);
     for (int i = 0; i < function->body->result_count; i++)
         add_ports(arena, &signature.results, function->result_types[i],
-                  name_at(function->result_names, i));
+                  name_at(function->result_names, i), false);
     return signature;
 }
 

@@ -13,9 +13,15 @@ Type type_as_port(Type type);
 typedef struct {
     const char *name; // may be empty
     Type type;
+    bool is_donor;
+    int tokens_before;
 } Port;
 
-typedef LIST(Port) PortList;
+typedef struct {
+    Port *items;
+    int count;
+    int tokens_after;
+} PortList;
 
 // Tuples are flattened and tokens left out, as prepare_function and the oracle do.
 typedef struct {

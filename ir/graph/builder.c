@@ -39,7 +39,7 @@ Error *builder_finish(Builder *b, const Function *like, const Value *const *resu
         made->body = end_region(b, results, result_count);
         made->value_count = b->value_count;
         if (like && like->body->parameter_count != made->body->parameter_count)
-            made->parameter_names = NULL;
+            made->parameter_names = NULL, made->donors = NULL;
         if (like && like->body->result_count != result_count)
             made->result_names = NULL;
         Type *types = ARENA_ARRAY(b->arena, Type, result_count);

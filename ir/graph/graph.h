@@ -53,6 +53,9 @@ typedef struct {
     // Each array may be NULL, and so may each name.
     const char *const *parameter_names;
     const char *const *result_names;
+    // For each parameter, whether the source marks it tf.aliasing_output or jax.buffer_donor. May
+    // be NULL.
+    const bool *donors;
     int value_count;
     RankVariants rank_variants;
 } Function;
