@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ir/graph/spelling.h"
 #include "ir/text/decimal.h"
-#include "ir/text/spelling.h"
 
 enum { MAX_LISTED_ELEMENTS = 100 }; // more are printed as bytes
 

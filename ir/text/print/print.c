@@ -1,8 +1,8 @@
 // Prints functions. The common ops take their pretty form, and the rest the generic one.
 #include <inttypes.h>
 
+#include "ir/graph/spelling.h"
 #include "ir/text/print/attribute.h"
-#include "ir/text/spelling.h"
 #include "ir/text/text.h"
 #include "support/map.h"
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ir/graph/spelling.h"
 #include "ir/text/read/parser.h"
-#include "ir/text/spelling.h"
 
 typedef LIST(int64_t) IntList;
 
@@ -237,70 +237,29 @@ void check_dimension_numbers(Parser *p, Fields fields) {
     }
 }
 
-void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key) {
-    const Field *field = enter_field(p, fields, attribute_name(key));
-    if (field)
-        draft_set(d, parse_attribute(p, key));
-    leave_field(p, field);
-}
-
-static void set_default(Draft *d, Attribute attribute) {
-    if (!draft_has(d, attribute.key))
-        draft_set(d, attribute);
-}
-
-// A sort counts a negative dimension from the end, and takes the last by default.
-static void settle_sort_dimension(Draft *d) {
-    set_default(d, (Attribute){ATTR_DIMENSION, .integer = -1});
-    int64_t *dimension = &d->attributes[ATTR_DIMENSION].integer;
-    int rank = d->operands.count ? d->operands.items[0]->type.rank : 0;
-    if (*dimension < 0 && *dimension >= -rank)
-        *dimension += rank;
-}
-
-// Another composite's attributes may use the same name for anything.
-static void decode_composite(Parser *p, Draft *d) {
-    Fields fields = {0};
-    if (d->regions.count)
-        fail_unsupported(p->l, d->where, "a composite with regions is not supported");
-    if (!draft_has(d, ATTR_NAME) || strcmp(d->attributes[ATTR_NAME].string, "chlo.top_k") != 0)
-        return;
-    if (enter_field(p, d->fields, "composite_attributes"))
-        parse_optional_dictionary(p, &fields);
-    decode_field(p, d, fields, ATTR_K);
-}
-
-// What the text says in another way than the graph, or leaves to a default other than zero.
-static void decode_irregular(Parser *p, Draft *d) {
-    switch (d->opcode) {
-    case OP_SORT: settle_sort_dimension(d); break;
-    case OP_COMPOSITE: decode_composite(p, d); break;
-    case OP_EXPECT_ALMOST_EQ: set_default(d, (Attribute){ATTR_TOLERANCE, .real = 1e-4}); break;
-    case OP_EXPECT_CLOSE: set_default(d, (Attribute){ATTR_MAX_ULP_DIFFERENCE, .integer = 1}); break;
-    case OP_TOP_K:
-        if (!integer_field(p, d->fields, "largest", true))
-            draft_set(d, (Attribute){ATTR_SMALLEST, .integer = true});
-        break;
-    case OP_CONVOLUTION:
-    case OP_DYNAMIC_CONV:
-        if (!draft_has(d, ATTR_INPUT_LAYOUT) && enter_required(p, d->fields, "dimension_numbers"))
-            parse_convolution_numbers(p, d);
-        break;
-    default: break;
-    }
-}
-
-void decode_attributes(Parser *p, Draft *d) {
-    const AttributeKey *keys = opcode_info(d->opcode)->attributes;
+void decode_structs(Parser *p, Draft *d) {
     const StructSpelling *spelling = struct_spelling(d->opcode);
     bool is_pretty_dot = draft_has(d, ATTR_LHS_CONTRACTING_DIMENSIONS);
-    if (spelling && !is_pretty_dot && enter_required(p, d->fields, spelling->name))
+    if (spelling && !is_pretty_dot && enter_required(p, p->op.fields, spelling->name))
         parse_members(p, d, spelling);
-    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
-        if (!is_struct_member(d->opcode, keys[i]))
-            decode_field(p, d, d->fields, keys[i]);
-    decode_irregular(p, d);
-    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
-        if (!draft_has(d, keys[i]) && attribute_is_required(d->opcode, keys[i]))
-            fail_at(p->l, d->where, "the attribute '%s' is missing", attribute_name(keys[i]));
+    bool is_convolution = d->opcode == OP_CONVOLUTION || d->opcode == OP_DYNAMIC_CONV;
+    if (is_convolution && !draft_has(d, ATTR_INPUT_LAYOUT) &&
+        enter_required(p, p->op.fields, "dimension_numbers"))
+        parse_convolution_numbers(p, d);
+}
+
+Attribute find_in_text(void *reader, const char *dictionary, const char *name, AttributeKey key) {
+    Parser *p = reader;
+    Fields fields = dictionary ? (Fields){0} : p->op.fields;
+    if (dictionary && enter_field(p, p->op.fields, dictionary))
+        parse_optional_dictionary(p, &fields);
+    const Field *field = enter_field(p, fields, name);
+    if (!field)
+        return (Attribute){ATTR_NONE};
+    bool is_list_of_one = strcmp(name, "called_computations") == 0 && expect(p->l, "[");
+    Attribute found = parse_attribute(p, key);
+    if (is_list_of_one)
+        expect(p->l, "]");
+    leave_field(p, field);
+    return found;
 }

@@ -9,8 +9,8 @@ static double real_field(Parser *p, Fields fields, const char *name) {
     return is_given ? float_decode(ELEMENT_F64, parse_number(p, ELEMENT_F64)) : 0;
 }
 
-static void check_result_accuracy(Parser *p, const Draft *d) {
-    if (!enter_field(p, d->fields, "result_accuracy"))
+static void check_result_accuracy(Parser *p) {
+    if (!enter_field(p, p->op.fields, "result_accuracy"))
         return;
     Fields fields = parse_struct(p, "stablehlo.result_accuracy");
     double atol = real_field(p, fields, "atol"), rtol = real_field(p, fields, "rtol");
@@ -21,10 +21,10 @@ static void check_result_accuracy(Parser *p, const Draft *d) {
     if (!takes_tolerance && !accept(p->l, "DEFAULT") && !accept(p->l, "HIGHEST"))
         fail_expected(p->l, "DEFAULT, HIGHEST or TOLERANCE");
     if (takes_tolerance != (atol != 0 || rtol != 0 || ulps != 0))
-        fail_at(p->l, d->where,
+        fail_at(p->l, p->op.where,
                 "a result accuracy has tolerances exactly if its mode is TOLERANCE");
     if (atol < 0 || rtol < 0 || ulps < 0)
-        fail_at(p->l, d->where, "the tolerances of a result accuracy cannot be negative");
+        fail_at(p->l, p->op.where, "the tolerances of a result accuracy cannot be negative");
 }
 
 static Span word_field(Parser *p, Fields fields, const char *name) {
@@ -61,7 +61,7 @@ static bool is_known_algorithm(Parser *p, Fields fields) {
 }
 
 static void check_dot_algorithm(Parser *p, const Draft *d) {
-    const Field *field = enter_field(p, d->fields, "algorithm");
+    const Field *field = enter_field(p, p->op.fields, "algorithm");
     if (!field)
         return;
     if (!is_known_algorithm(p, parse_struct(p, "stablehlo.dot_algorithm")))
@@ -69,45 +69,44 @@ static void check_dot_algorithm(Parser *p, const Draft *d) {
     Ints precisions = d->attributes[ATTR_PRECISION_CONFIG].ints;
     for (int i = 0; i < precisions.count; i++)
         if (precisions.items[i] != PRECISION_DEFAULT)
-            fail_at(p->l, d->where, "a dot with an algorithm must have the DEFAULT precision");
+            fail_at(p->l, p->op.where, "a dot with an algorithm must have the DEFAULT precision");
 }
 
-static void check_layout(Parser *p, const Draft *d, Type type, Ints layout) {
+static void check_layout(Parser *p, Type type, Ints layout) {
     bool is_permutation = type.rank == UNKNOWN_RANK || layout.count == type.rank;
     for (int i = 0; i < layout.count; i++)
         is_permutation &= ints_contain(layout, i);
     if (type.kind == TYPE_TUPLE)
-        fail_at(p->l, d->where, "a tuple cannot have a layout");
+        fail_at(p->l, p->op.where, "a tuple cannot have a layout");
     else if (!is_permutation)
-        fail_at(p->l, d->where, "the layout of a %s must be a permutation of its dimensions",
+        fail_at(p->l, p->op.where, "the layout of a %s must be a permutation of its dimensions",
                 type_string(p->scratch, type));
 }
 
 // layouts ::= `[` (ints (`,` ints)*)? `]`; returns whether the field is there
-static bool check_layouts(Parser *p, const Draft *d, const char *name, const Type *types,
-                          int count) {
-    if (!enter_field(p, d->fields, name))
+static bool check_layouts(Parser *p, const char *name, const Type *types, int count) {
+    if (!enter_field(p, p->op.fields, name))
         return false;
     expect(p->l, "[");
     int i = 0;
     for (; next_item(p->l, i, "]"); i++) {
         Ints layout = parse_ints(p);
         if (i < count)
-            check_layout(p, d, types[i], layout);
+            check_layout(p, types[i], layout);
     }
     if (i != count)
-        fail_at(p->l, d->where, "%s has %d layouts for %d values", name, i, count);
+        fail_at(p->l, p->op.where, "%s has %d layouts for %d values", name, i, count);
     return true;
 }
 
 // The part of a tuple that the field's indices lead to.
-static Type aliased_part(Parser *p, const Draft *d, Type type, Fields fields, const char *name) {
+static Type aliased_part(Parser *p, Type type, Fields fields, const char *name) {
     Ints path = enter_field(p, fields, name) ? parse_ints(p) : (Ints){0};
     for (int i = 0; i < path.count; i++) {
         if (path.items[i] >= 0 && path.items[i] < type.member_count)
             type = type.members[path.items[i]];
         else
-            fail_at(p->l, d->where, "the %s of an alias are out of range", name);
+            fail_at(p->l, p->op.where, "the %s of an alias are out of range", name);
     }
     return type;
 }
@@ -115,19 +114,19 @@ static Type aliased_part(Parser *p, const Draft *d, Type type, Fields fields, co
 static void check_alias(Parser *p, const Draft *d, Type results, Fields fields) {
     int64_t index = integer_field(p, fields, "operand_index", 0);
     if (index < 0 || index >= d->operands.count) {
-        fail_at(p->l, d->where, "an alias names operand %" PRId64 " of %d", index,
+        fail_at(p->l, p->op.where, "an alias names operand %" PRId64 " of %d", index,
                 d->operands.count);
         return;
     }
-    Type from = aliased_part(p, d, d->operand_types.items[index], fields, "operand_tuple_indices");
-    Type to = aliased_part(p, d, results, fields, "output_tuple_indices");
+    Type from = aliased_part(p, d->operand_types.items[index], fields, "operand_tuple_indices");
+    Type to = aliased_part(p, results, fields, "output_tuple_indices");
     if (!type_equal(from, to))
-        fail_at(p->l, d->where, "a %s cannot be an alias of a %s", type_string(p->scratch, to),
+        fail_at(p->l, p->op.where, "a %s cannot be an alias of a %s", type_string(p->scratch, to),
                 type_string(p->scratch, from));
 }
 
 static void check_aliases(Parser *p, const Draft *d, Type results) {
-    if (!enter_field(p, d->fields, "output_operand_aliases") || !expect(p->l, "["))
+    if (!enter_field(p, p->op.fields, "output_operand_aliases") || !expect(p->l, "["))
         return;
     for (int i = 0; next_item(p->l, i, "]"); i++) {
         Fields fields = parse_struct(p, "stablehlo.output_operand_alias");
@@ -139,12 +138,12 @@ static void check_aliases(Parser *p, const Draft *d, Type results) {
 
 static void check_custom_call(Parser *p, const Draft *d) {
     enum { API_ORIGINAL = 1, API_TYPED_FFI = 4 };
-    int64_t version = integer_field(p, d->fields, "api_version", API_ORIGINAL);
+    int64_t version = integer_field(p, p->op.fields, "api_version", API_ORIGINAL);
     if (version < 0 || version > API_TYPED_FFI)
-        fail_at(p->l, d->where, "unknown api_version %" PRId64, version);
-    if (enter_field(p, d->fields, "backend_config") &&
+        fail_at(p->l, p->op.where, "unknown api_version %" PRId64, version);
+    if (enter_field(p, p->op.fields, "backend_config") &&
         peek(p->l, "{") != (version == API_TYPED_FFI))
-        fail_at(p->l, d->where, "with api_version %" PRId64 ", backend_config must be a %s",
+        fail_at(p->l, p->op.where, "with api_version %" PRId64 ", backend_config must be a %s",
                 version, version == API_TYPED_FFI ? "dictionary" : "string");
 
     // Several results count as a tuple, and a single tuple as several results.
@@ -152,31 +151,32 @@ static void check_custom_call(Parser *p, const Draft *d) {
                 .members = d->result_types.items};
     Type results = all.member_count == 1 ? all.members[0] : all;
     Type spread = results.kind == TYPE_TUPLE ? results : all;
-    if (check_layouts(p, d, "operand_layouts", d->operand_types.items, d->operand_types.count) !=
-        check_layouts(p, d, "result_layouts", spread.members, spread.member_count))
-        fail_at(p->l, d->where, "layouts must be given for both operands and results, or neither");
+    if (check_layouts(p, "operand_layouts", d->operand_types.items, d->operand_types.count) !=
+        check_layouts(p, "result_layouts", spread.members, spread.member_count))
+        fail_at(p->l, p->op.where,
+                "layouts must be given for both operands and results, or neither");
     check_aliases(p, d, results);
 }
 
 // An elementwise result is no larger than its operands' bounds allow.
-static void check_bounds(Parser *p, const Draft *d, Type operand, Type result) {
+static void check_bounds(Parser *p, Type operand, Type result) {
     const int64_t *bounds = map_get(&p->bounds, operand.dims);
     for (int i = 0; bounds && operand.rank == result.rank && i < result.rank; i++)
         if (bounds[i] >= 0 && result.dims[i] > bounds[i])
-            fail_at(p->l, d->where, "dimension %d of the result is over its bound of %" PRId64, i,
-                    bounds[i]);
+            fail_at(p->l, p->op.where, "dimension %d of the result is over its bound of %" PRId64,
+                    i, bounds[i]);
 }
 
 void check_dropped(Parser *p, const Draft *d) {
     if (opcode_info(d->opcode)->class == CLASS_ELEMENTWISE) {
-        check_result_accuracy(p, d);
+        check_result_accuracy(p);
         for (int i = 0; i < d->operands.count && d->result_types.count; i++)
-            check_bounds(p, d, d->operands.items[i]->type, d->result_types.items[0]);
+            check_bounds(p, d->operands.items[i]->type, d->result_types.items[0]);
     }
     if (d->opcode == OP_DOT_GENERAL)
         check_dot_algorithm(p, d);
     if (d->opcode == OP_CUSTOM_CALL)
         check_custom_call(p, d);
-    if (d->opcode == OP_COMPOSITE && integer_field(p, d->fields, "version", 0) < 0)
-        fail_at(p->l, d->where, "the version cannot be negative");
+    if (d->opcode == OP_COMPOSITE && integer_field(p, p->op.fields, "version", 0) < 0)
+        fail_at(p->l, p->op.where, "the version cannot be negative");
 }

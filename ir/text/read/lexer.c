@@ -3,9 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
+#include "ir/read/draft.h"
 #include "support/text.h"
 
-enum { MAX_DEPTH = 100, MAX_QUOTED_IN_MESSAGE = 40 };
+enum { MAX_QUOTED_IN_MESSAGE = 40 };
 
 bool span_is(Span span, const char *string) {
     return strlen(string) == (size_t)span.length &&
@@ -114,8 +115,8 @@ bool fail_expected(Lexer *l, const char *what) {
 }
 
 bool descend(Lexer *l) {
-    if (l->depth == MAX_DEPTH)
-        return fail_unsupported(l, l->at, "nesting deeper than %d is not supported", MAX_DEPTH);
+    if (l->depth == MAX_NESTING)
+        return fail_unsupported(l, l->at, "nesting deeper than %d is not supported", MAX_NESTING);
     l->depth++;
     return true;
 }

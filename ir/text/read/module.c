@@ -53,7 +53,7 @@ static void add_function(Reader *r, Header h) {
     f->parameter_names = names;
     f->result_types = ARENA_COPY(p->arena, Type, h.result_types.items, h.result_types.count);
     f->result_names = h.result_names.count == h.result_types.count ? h.result_names.items : NULL;
-    f->value_count = p->value_count;
+    f->value_count = p->out.value_count;
     if (f->body->result_count != h.result_types.count)
         fail_at(p->l, p->l->subject.chars, "@%s returns %d values, but declares %d", f->name,
                 f->body->result_count, h.result_types.count);
@@ -164,7 +164,7 @@ static void parse_function(Reader *r, Span name, bool is_generic) {
     Header h = {.function = ARENA_NEW(p->arena, Function)};
     h.function->location = locate(p->l, name.chars - is_generic);
     p->l->subject = name;
-    p->value_count = 0;
+    p->out.value_count = 0;
     if (is_generic)
         parse_generic_function(p, &h);
     else
@@ -257,7 +257,6 @@ static void parse_item(Reader *r) {
 // file ::= item*
 static void parse_file(Reader *r) {
     Lexer *l = r->p->l;
-    index_op_names(r->p);
     while (l->at < l->end)
         parse_item(r);
     for (int i = 0; i < r->pending.count; i++) {
@@ -281,6 +280,7 @@ Error *read_module(Arena *arena, const char *source, size_t length, Location sta
     Lexer lexer;
     lexer_start(&lexer, copy, length, start);
     Parser parser = {.l = &lexer, .arena = arena, .scratch = scratch};
+    parser.out = (Assembler){arena, scratch, find_in_text, &parser};
     Reader reader = {.p = &parser, .module = ARENA_NEW(arena, Module)};
     parse_file(&reader);
     arena_free(scratch);

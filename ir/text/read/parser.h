@@ -3,28 +3,40 @@
 #ifndef YOKE_IR_TEXT_READ_PARSER_H
 #define YOKE_IR_TEXT_READ_PARSER_H
 
-#include "ir/graph/graph.h"
+#include "ir/read/draft.h"
 #include "ir/text/read/lexer.h"
 #include "support/map.h"
+
+// An entry of a dictionary. Its value is skipped at first, and parsed only if something asks for
+// it, so attributes that yoke does not know may hold anything.
+typedef struct {
+    Span name;
+    const char *value, *end;
+} Field;
+
+typedef LIST(Field) Fields;
+
+// The op being read, beside its draft.
+typedef struct {
+    const char *where;
+    Fields fields;
+} OpText;
 
 typedef struct {
     Lexer *l;
     Arena *arena;   // the module's
     Arena *scratch; // all else
-    Map ops;        // by name
-    Map aliases;    // a Field for each #name, and a Type for each !name
-    Map bounds;     // the bounds of a type's dimensions, by its `dims`; negative for none
+    Assembler out;
+    Map aliases; // a Field for each #name, and a Type for each !name
+    Map bounds;  // the bounds of a type's dimensions, by its `dims`; negative for none
 
     // The function being read.
     Map values;
     LIST(Span) names; // of the values in scope, outermost first
-    int value_count;
-    Region *region; // the innermost open one
+    OpText op;
 } Parser;
 
 // type.c
-
-typedef LIST(Type) TypeList;
 
 Type parse_type(Parser *p);
 // One type or more, with commas.
@@ -40,15 +52,6 @@ uint64_t parse_number(Parser *p, Element element);
 const Literal *parse_literal(Parser *p);
 
 // field.c
-
-// An entry of a dictionary. Its value is skipped at first, and parsed only if something asks for
-// it, so attributes that yoke does not know may hold anything.
-typedef struct {
-    Span name;
-    const char *value, *end;
-} Field;
-
-typedef LIST(Field) Fields;
 
 // Appends the entries up to `closer`.
 void parse_fields(Parser *p, Fields *fields, const char *closer);
@@ -70,37 +73,6 @@ const Field *enter_alias(Parser *p);
 int64_t integer_field(Parser *p, Fields fields, const char *name, int64_t absent);
 const char *string_field(Parser *p, Fields fields, const char *name, const char *absent);
 
-// An op whose text is being read.
-
-typedef enum {
-    ROLE_OP,
-    ROLE_RETURN,
-    ROLE_IDENTITY,     // its results are its operands
-    ROLE_EXPECT_CONST, // an expectation whose second operand is its `value`
-} Role;
-
-typedef LIST(const Region *) RegionList;
-
-typedef struct {
-    Opcode opcode;
-    Role role;
-    const char *where;
-    Location location;
-    ValueList operands;
-    TypeList operand_types, result_types;
-    RegionList regions;
-    Fields fields;
-    Attribute attributes[ATTR_COUNT]; // by key; ATTR_NONE where there is none yet
-} Draft;
-
-static inline bool draft_has(const Draft *d, AttributeKey key) {
-    return d->attributes[key].key == key;
-}
-
-static inline void draft_set(Draft *d, Attribute attribute) {
-    d->attributes[attribute.key] = attribute;
-}
-
 // attribute.c
 
 Ints parse_ints(Parser *p);
@@ -108,24 +80,15 @@ Attribute parse_attribute(Parser *p, AttributeKey key);
 void parse_convolution_layouts(Parser *p, Draft *d);
 // Refuses malformed dimension numbers among fields that are not otherwise read.
 void check_dimension_numbers(Parser *p, Fields fields);
-// Sets the key from the field of its name, if there is one.
-void decode_field(Parser *p, Draft *d, Fields fields, AttributeKey key);
-// Turns the fields that the op's row names into attributes, and fills in defaults.
-void decode_attributes(Parser *p, Draft *d);
+// Sets the keys that are members of the op's dimension numbers.
+void decode_structs(Parser *p, Draft *d);
+FindAttribute find_in_text;
 
 // dropped.c: refuses what is wrong in the attributes and encodings that the graph does not keep.
 void check_dropped(Parser *p, const Draft *d);
 
-// custom_call.c: gives a custom call its own opcode, if it has one.
-void resolve_custom_call(Parser *p, Draft *d);
-
 // pretty.c: all that follows an op's bare name.
 void parse_pretty_op(Parser *p, Draft *d);
-
-// op_name.c
-
-void index_op_names(Parser *p);
-void resolve_op_name(Parser *p, Span name, Draft *d);
 
 // region.c
 
@@ -145,10 +108,6 @@ const Region *parse_region(Parser *p, ArgumentList *arguments);
 void parse_operand(Parser *p, Draft *d);
 // `(` operands `)`
 void parse_operand_group(Parser *p, Draft *d);
-
-// Appends an op to the open region, and returns its results.
-ValueList emit(Parser *p, const Draft *d);
-// The region that applies the op to its parameters, whose types are the op's operand types.
-const Region *region_of_op(Parser *p, Draft *d);
+void resolve_name(Parser *p, const char *where, Span name, Draft *d);
 
 #endif

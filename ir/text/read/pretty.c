@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/graph/spelling.h"
 #include "ir/text/read/parser.h"
-#include "ir/text/spelling.h"
 
 static TypeList repeat(Parser *p, Type type, int count) {
     TypeList types = {0};
@@ -46,7 +46,7 @@ static void expand_short_signature(Parser *p, Draft *d, TypeList listed) {
 
 // signature ::= dictionary? `:` (function-type | types (`->` result-types)?)
 static void parse_signature(Parser *p, Draft *d) {
-    parse_optional_dictionary(p, &d->fields);
+    parse_optional_dictionary(p, &p->op.fields);
     expect(p->l, ":");
     if (peek(p->l, "(")) {
         parse_function_type(p, &d->operand_types, &d->result_types);
@@ -91,7 +91,7 @@ static void parse_plain(Parser *p, Draft *d) {
 
 // barrier ::= dictionary? (`(` `)` | operands signature)
 static void parse_barrier(Parser *p, Draft *d) {
-    parse_optional_dictionary(p, &d->fields);
+    parse_optional_dictionary(p, &p->op.fields);
     if (accept(p->l, "("))
         expect(p->l, ")");
     else if (peek(p->l, "%"))
@@ -112,7 +112,7 @@ static void parse_constant(Parser *p, Draft *d) {
         parse_signature(p, d);
         return;
     }
-    parse_optional_dictionary(p, &d->fields);
+    parse_optional_dictionary(p, &p->op.fields);
     draft_set(d, parse_attribute(p, ATTR_VALUE));
     d->result_types = repeat(p, d->attributes[ATTR_VALUE].literal->type, 1);
 }
@@ -124,7 +124,7 @@ static void parse_expect_const(Parser *p, Draft *d) {
     draft_set(d, parse_attribute(p, ATTR_VALUE));
     while (accept(p->l, ","))
         parse_keyword(p, d, pretty_keywords(d->opcode));
-    parse_optional_dictionary(p, &d->fields);
+    parse_optional_dictionary(p, &p->op.fields);
     take_operand_types(p, d);
 }
 
@@ -169,7 +169,7 @@ static void parse_slice(Parser *p, Draft *d) {
         LIST_PUSH(p->arena, &strides, accept(l, ":") ? lex_integer(l) : 1);
     }
     if (starts.count > MAX_RANK)
-        fail_at(l, d->where, "more ranges than any rank, which is at most %d", MAX_RANK);
+        fail_at(l, p->op.where, "more ranges than any rank, which is at most %d", MAX_RANK);
     draft_set(d, (Attribute){ATTR_START_INDICES, .ints = {starts.items, starts.count}});
     draft_set(d, (Attribute){ATTR_LIMIT_INDICES, .ints = {limits.items, limits.count}});
     draft_set(d, (Attribute){ATTR_STRIDES, .ints = {strides.items, strides.count}});
@@ -191,7 +191,7 @@ static void parse_extract(Parser *p, Draft *d) {
     expect(p->l, "[");
     for (int i = 0; next_item(p->l, i, "]"); i++)
         parse_operand(p, d);
-    parse_optional_dictionary(p, &d->fields);
+    parse_optional_dictionary(p, &p->op.fields);
     expect(p->l, ":");
     Type tensor = parse_type(p);
     take_operand_types(p, d);
@@ -225,7 +225,7 @@ static void parse_dot_general(Parser *p, Draft *d) {
             field.value = l->at;
             skip_until(l, ",:{");
             field.end = l->at;
-            LIST_PUSH(p->scratch, &d->fields, field);
+            LIST_PUSH(p->scratch, &p->op.fields, field);
         } else {
             parse_keyword(p, d, pretty_keywords(d->opcode));
         }
@@ -277,20 +277,20 @@ static void parse_composite(Parser *p, Draft *d) {
 static void parse_top_k(Parser *p, Draft *d) {
     expect(p->l, "(");
     parse_operands(p, d);
-    parse_fields(p, &d->fields, ")");
+    parse_fields(p, &p->op.fields, ")");
     parse_signature(p, d);
 }
 
 // The body of a reduce that applies one op to the elements of its one input.
-static const Region *applied_region(Parser *p, const Draft *d, Draft *applied) {
+static const Region *applied_region(Parser *p, const Draft *d, const char *where, Draft *applied) {
     if (!may_be_applied(applied->opcode) || d->operand_types.count != 2) {
-        fail_at(p->l, applied->where, "`applies` needs one input and a commutative StableHLO op");
+        fail_at(p->l, where, "`applies` needs one input and a commutative StableHLO op");
         return NULL;
     }
     Type element = type_rank0(d->operand_types.items[0].element);
     applied->operand_types = repeat(p, element, 2);
     applied->result_types = repeat(p, element, 1);
-    return region_of_op(p, applied);
+    return region_of_op(&p->out, applied);
 }
 
 // reducer ::= `reducer` (`(` argument `,` argument `)`)* region
@@ -325,17 +325,16 @@ static void parse_reduce(Parser *p, Draft *d) {
     }
     for (int i = 0; i < inits.count; i++)
         LIST_PUSH(p->scratch, &d->operands, inits.items[i]);
-    if (accept(l, "applies")) {
-        applied.where = l->at;
-        resolve_op_name(p, lex_word(l, "an op"), &applied);
-    }
+    const char *applies = accept(l, "applies") ? l->at : NULL;
+    if (applies)
+        resolve_name(p, applies, lex_word(l, "an op"), &applied);
     expect(l, "across");
     expect(l, "dimensions");
     expect(l, "=");
     draft_set(d, parse_attribute(p, ATTR_DIMENSIONS));
     parse_signature(p, d);
     LIST_PUSH(p->scratch, &d->regions,
-              applied.where ? applied_region(p, d, &applied) : parse_reducer(p));
+              applies ? applied_region(p, d, applies, &applied) : parse_reducer(p));
 }
 
 // while ::= `(` (`%` name `=` operand),* `)` (`:` types)? (`attributes` dictionary)?
@@ -353,7 +352,7 @@ static void parse_while(Parser *p, Draft *d) {
     if (accept(l, ":"))
         d->result_types = d->operand_types = parse_types(p);
     if (accept(l, "attributes"))
-        parse_optional_dictionary(p, &d->fields);
+        parse_optional_dictionary(p, &p->op.fields);
     for (int r = 0; r < COUNT_OF(REGIONS) && expect(l, REGIONS[r]); r++) {
         ArgumentList arguments = {0};
         for (int i = 0; i < names.count; i++)
@@ -373,7 +372,7 @@ static void parse_scan(Parser *p, Draft *d) {
     expect(p->l, "=");
     draft_set(d, parse_attribute(p, ATTR_DIMENSION));
     if (accept(p->l, "attributes"))
-        parse_optional_dictionary(p, &d->fields);
+        parse_optional_dictionary(p, &p->op.fields);
     LIST_PUSH(p->scratch, &d->regions, parse_region(p, &(ArgumentList){0}));
     parse_signature(p, d);
 }

@@ -1,7 +1,7 @@
 // Finds the op that a name stands for.
 #include <string.h>
 
-#include "ir/text/read/parser.h"
+#include "ir/read/draft.h"
 
 typedef struct {
     const char *name;
@@ -22,6 +22,7 @@ static const Meaning SYNONYMS[] = {
     {"check.expect_eq_const", OP_EXPECT_EQ, ROLE_EXPECT_CONST},
     {"check.expect_almost_eq_const", OP_EXPECT_ALMOST_EQ, ROLE_EXPECT_CONST},
     {"sdy.sharding_constraint", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
+    {"sdy.reshard", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
     {"mhlo.copy", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
     {"return", OP_OPTIMIZATION_BARRIER, ROLE_RETURN},
     {"func.return", OP_OPTIMIZATION_BARRIER, ROLE_RETURN},
@@ -56,40 +57,39 @@ static const struct {
     {"stablehlo.uniform_quantize", QUANTISED},
 };
 
-static void add_meaning(Parser *p, Meaning meaning) {
-    map_store(p->scratch, &p->ops, meaning.name, strlen(meaning.name),
-              ARENA_COPY(p->scratch, Meaning, &meaning, 1));
+static void add_meaning(Assembler *a, Meaning meaning) {
+    map_store(a->scratch, &a->ops, meaning.name, strlen(meaning.name),
+              ARENA_COPY(a->scratch, Meaning, &meaning, 1));
 }
 
-void index_op_names(Parser *p) {
+static void index_op_names(Assembler *a) {
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
         if (!(opcode_info(opcode)->flags & OP_IS_CUSTOM_CALL))
-            add_meaning(p, (Meaning){opcode_info(opcode)->name, opcode});
+            add_meaning(a, (Meaning){opcode_info(opcode)->name, opcode});
     for (int i = 0; i < COUNT_OF(SYNONYMS); i++)
-        add_meaning(p, SYNONYMS[i]);
+        add_meaning(a, SYNONYMS[i]);
 }
 
-// mhlo.add is stablehlo.add.
-static Span as_stablehlo(Parser *p, Span name) {
-    if (strncmp(name.chars, "mhlo.", strlen("mhlo.")) != 0)
-        return name;
-    const char *renamed = arena_printf(p->scratch, "stable%.*s", name.length - 1, name.chars + 1);
-    return (Span){renamed, (int)strlen(renamed)};
-}
-
-void resolve_op_name(Parser *p, Span name, Draft *d) {
-    Span standard = as_stablehlo(p, name);
-    const Meaning *meaning = map_find(&p->ops, name.chars, (size_t)name.length);
-    if (!meaning)
-        meaning = map_find(&p->ops, standard.chars, (size_t)standard.length);
-    if (meaning) {
-        d->opcode = meaning->opcode;
-        d->role = meaning->role;
-        return;
-    }
+static Error *refuse(const char *name, const char *standard) {
     for (int i = 0; i < COUNT_OF(OUT_OF_SCOPE); i++)
-        if (span_is(standard, OUT_OF_SCOPE[i].name))
-            fail_unsupported(p->l, d->where, "%.*s: %s are not supported", SPAN(name),
+        if (strcmp(standard, OUT_OF_SCOPE[i].name) == 0)
+            return error_new(ERROR_UNSUPPORTED, "%s: %s are not supported", name,
                              OUT_OF_SCOPE[i].family);
-    fail_at(p->l, d->where, "unknown op '%.*s'", SPAN(name));
+    return error_new(ERROR_INVALID, "unknown op '%s'", name);
+}
+
+Error *resolve_op_name(Assembler *a, const char *name, size_t length, Draft *d) {
+    if (!a->ops.count)
+        index_op_names(a);
+    const Meaning *meaning = map_find(&a->ops, name, length);
+    if (!meaning) { // mhlo.add is stablehlo.add
+        name = arena_string(a->scratch, name, length);
+        bool is_mhlo = strncmp(name, "mhlo.", strlen("mhlo.")) == 0;
+        const char *standard = is_mhlo ? arena_printf(a->scratch, "stable%s", name + 1) : name;
+        if (!is_mhlo || !(meaning = map_find(&a->ops, standard, strlen(standard))))
+            return refuse(name, standard);
+    }
+    d->opcode = meaning->opcode;
+    d->role = meaning->role;
+    return NULL;
 }

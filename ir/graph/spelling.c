@@ -1,4 +1,4 @@
-#include "ir/text/spelling.h"
+#include "ir/graph/spelling.h"
 
 #include <string.h>
 

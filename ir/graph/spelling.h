@@ -1,6 +1,6 @@
-// How attributes are spelled: the tables that the reader and the printer share.
-#ifndef YOKE_IR_TEXT_SPELLING_H
-#define YOKE_IR_TEXT_SPELLING_H
+// How attributes are spelled: the tables that the readers and the printer share.
+#ifndef YOKE_IR_GRAPH_SPELLING_H
+#define YOKE_IR_GRAPH_SPELLING_H
 
 #include "ir/graph/opcode.h"
 

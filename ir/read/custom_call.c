@@ -1,7 +1,7 @@
 // The custom calls that have a meaning of their own.
 #include <string.h>
 
-#include "ir/text/read/parser.h"
+#include "ir/read/draft.h"
 
 static const struct {
     const char *target;
@@ -24,12 +24,11 @@ static const struct {
 };
 
 // These calls keep their attributes in a dictionary of their own.
-static void lift_fields(Parser *p, Draft *d) {
+static void lift_attributes(Assembler *a, Draft *d) {
     static const char *const NESTED[] = {"mhlo.attributes", "mhlo.backend_config",
                                          "backend_config"};
     for (int i = 0; i < COUNT_OF(NESTED); i++)
-        if (enter_field(p, d->fields, NESTED[i]))
-            parse_optional_dictionary(p, &d->fields);
+        decode_attributes(a, d, NESTED[i]);
 }
 
 // XLA's own TopK has no attribute: k is the length of its results.
@@ -41,71 +40,68 @@ static void take_k_from_result(Draft *d) {
         draft_set(d, (Attribute){ATTR_K, .integer = type.dims[type.rank - 1]});
 }
 
-// called-computations ::= `[` symbol `]`
-// The region calls that function: the body of a reduction, or else a comparator.
-static void add_computation(Parser *p, Draft *d) {
+// The region calls the one function named: the body of a reduction, or else a comparator.
+static Error *add_computation(Assembler *a, Draft *d) {
     Draft call = {.opcode = OP_CALL, .location = d->location};
-    enter_required(p, d->fields, "called_computations");
-    expect(p->l, "[");
-    draft_set(&call, parse_attribute(p, ATTR_CALLEE));
-    expect(p->l, "]");
+    if (!decode_attribute(a, &call, NULL, "called_computations", ATTR_CALLEE))
+        return error_new(ERROR_INVALID, "the attribute 'called_computations' is missing");
     bool is_body = d->opcode == OP_DYNAMIC_REDUCE_WINDOW;
     int count = d->result_types.count;
     for (int i = 0; i < 2 * count; i++)
-        LIST_PUSH(p->scratch, &call.operand_types,
+        LIST_PUSH(a->scratch, &call.operand_types,
                   type_rank0(d->result_types.items[is_body ? i % count : i / 2].element));
     for (int i = 0; i < (is_body ? count : 1); i++)
-        LIST_PUSH(p->scratch, &call.result_types,
+        LIST_PUSH(a->scratch, &call.result_types,
                   is_body ? call.operand_types.items[i] : type_rank0(ELEMENT_I1));
-    LIST_PUSH(p->scratch, &d->regions, region_of_op(p, &call));
+    LIST_PUSH(a->scratch, &d->regions, region_of_op(a, &call));
+    return NULL;
 }
 
-static const Value *emit_unary(Parser *p, Draft *d, const Value *x, int rank) {
-    LIST_PUSH(p->scratch, &d->operands, x);
-    LIST_PUSH(p->scratch, &d->result_types,
-              type_tensor(p->arena, x->type.element, rank, INTS(1).items));
-    return emit(p, d).items[0];
+static const Value *emit_unary(Assembler *a, Draft *d, const Value *x, int rank) {
+    LIST_PUSH(a->scratch, &d->operands, x);
+    LIST_PUSH(a->scratch, &d->result_types,
+              type_tensor(a->arena, x->type.element, rank, INTS(1).items));
+    return emit(a, d).items[0];
 }
 
 // An ApproxTopK that does not aggregate gives more than k elements, and only its shape says how
 // many.
-static void take_k_from_shape(Parser *p, Draft *d, const Value *shape) {
-    int64_t dimension = clamp_i64(integer_field(p, d->fields, "reduction_dim", 0), 0, MAX_RANK);
+static void take_k_from_shape(Assembler *a, Draft *d, const Value *shape) {
+    decode_attribute(a, d, NULL, "reduction_dim", ATTR_REDUCTION_DIM);
+    int64_t dimension = clamp_i64(d->attributes[ATTR_REDUCTION_DIM].integer, 0, MAX_RANK);
     const int64_t *range =
-        ARENA_COPY(p->arena, int64_t, INTS(dimension, dimension + 1, 1).items, 3);
+        ARENA_COPY(a->arena, int64_t, INTS(dimension, dimension + 1, 1).items, 3);
     Draft slice = {.opcode = OP_SLICE, .location = d->location};
     draft_set(&slice, (Attribute){ATTR_START_INDICES, .ints = {range, 1}});
     draft_set(&slice, (Attribute){ATTR_LIMIT_INDICES, .ints = {range + 1, 1}});
     draft_set(&slice, (Attribute){ATTR_STRIDES, .ints = {range + 2, 1}});
-    const Value *k = emit_unary(p, &(Draft){.opcode = OP_RESHAPE, .location = d->location},
-                                emit_unary(p, &slice, shape, 1), 0);
+    const Value *k = emit_unary(a, &(Draft){.opcode = OP_RESHAPE, .location = d->location},
+                                emit_unary(a, &slice, shape, 1), 0);
     d->operands.count -= d->opcode == OP_DYNAMIC_APPROX_TOP_K && d->operands.count > 0;
-    LIST_PUSH(p->scratch, &d->operands, k);
+    LIST_PUSH(a->scratch, &d->operands, k);
     d->opcode = OP_DYNAMIC_APPROX_TOP_K;
 }
 
 // The last operands may give the results' shapes, which the typing rules work out for themselves.
-static void drop_shape_operands(Parser *p, Draft *d) {
-    if (!enter_field(p, d->fields, "indices_of_shape_operands"))
-        return;
-    Ints indices = parse_ints(p);
+static Error *drop_shape_operands(Assembler *a, Draft *d) {
+    Ints indices = a->find(a->reader, NULL, "indices_of_shape_operands", ATTR_DIMENSIONS).ints;
     int first = d->operands.count - indices.count;
     bool are_last = first >= 0;
     for (int i = 0; i < indices.count; i++)
         are_last &= indices.items[i] == first + i;
-    if (!are_last) {
-        fail_at(p->l, d->where, "indices_of_shape_operands must name the last operands, in order");
-        return;
-    }
+    if (!are_last)
+        return error_new(ERROR_INVALID,
+                         "indices_of_shape_operands must name the last operands, in order");
     d->operands.count = first;
     if (indices.count && (d->opcode == OP_APPROX_TOP_K || d->opcode == OP_DYNAMIC_APPROX_TOP_K))
-        take_k_from_shape(p, d, d->operands.items[first]);
+        take_k_from_shape(a, d, d->operands.items[first]);
+    return NULL;
 }
 
-void resolve_custom_call(Parser *p, Draft *d) {
-    decode_field(p, d, d->fields, ATTR_CALL_TARGET_NAME);
+Error *resolve_custom_call(Assembler *a, Draft *d) {
+    decode_attribute(a, d, NULL, "call_target_name", ATTR_CALL_TARGET_NAME);
     if (!draft_has(d, ATTR_CALL_TARGET_NAME))
-        return;
+        return NULL;
     const char *target = d->attributes[ATTR_CALL_TARGET_NAME].string;
     if (strcmp(target, "Sharding") == 0)
         d->role = ROLE_IDENTITY;
@@ -113,13 +109,14 @@ void resolve_custom_call(Parser *p, Draft *d) {
         if (strcmp(target, TARGETS[i].target) == 0) {
             d->opcode = TARGETS[i].opcode;
             draft_set(d, TARGETS[i].tolerance);
-            lift_fields(p, d);
+            lift_attributes(a, d);
         }
     }
     if (d->opcode != OP_CUSTOM_CALL || d->role == ROLE_IDENTITY)
-        drop_shape_operands(p, d);
-    if (d->opcode == OP_TOP_K)
+        TRY(drop_shape_operands(a, d));
+    if (d->opcode == OP_TOP_K && !draft_has(d, ATTR_K))
         take_k_from_result(d);
     if (opcode_info(d->opcode)->regions == 1 && !d->regions.count)
-        add_computation(p, d);
+        TRY(add_computation(a, d));
+    return NULL;
 }

@@ -1,0 +1,118 @@
+// From an op as its source has it to what it stands for in the graph.
+#include <string.h>
+
+#include "ir/graph/spelling.h"
+#include "ir/read/draft.h"
+
+bool decode_attribute(Assembler *a, Draft *d, const char *dictionary, const char *name,
+                      AttributeKey key) {
+    Attribute found = a->find(a->reader, dictionary, name, key);
+    if (found.key)
+        draft_set(d, found);
+    return found.key;
+}
+
+static void set_default(Draft *d, Attribute attribute) {
+    if (!draft_has(d, attribute.key))
+        draft_set(d, attribute);
+}
+
+// A sort counts a negative dimension from the end, and takes the last by default.
+static void settle_sort_dimension(Draft *d) {
+    set_default(d, (Attribute){ATTR_DIMENSION, .integer = -1});
+    int64_t *dimension = &d->attributes[ATTR_DIMENSION].integer;
+    int rank = d->operands.count ? d->operands.items[0]->type.rank : 0;
+    if (*dimension < 0 && *dimension >= -rank)
+        *dimension += rank;
+}
+
+// Another composite's attributes may use the same name for anything.
+static void decode_composite(Assembler *a, Draft *d) {
+    if (draft_has(d, ATTR_NAME) && strcmp(d->attributes[ATTR_NAME].string, "chlo.top_k") == 0)
+        decode_attribute(a, d, "composite_attributes", "k", ATTR_K);
+}
+
+static void decode_largest(Assembler *a, Draft *d, const char *dictionary) {
+    Attribute largest = a->find(a->reader, dictionary, "largest", ATTR_SMALLEST);
+    if (largest.key && !largest.integer)
+        draft_set(d, (Attribute){ATTR_SMALLEST, .integer = true});
+}
+
+// JAX leaves backend_config empty, and puts a typed call's attributes beside it.
+static void decode_backend_config(Assembler *a, Draft *d) {
+    if (!draft_has(d, ATTR_BACKEND_CONFIG) || !*d->attributes[ATTR_BACKEND_CONFIG].string)
+        decode_attribute(a, d, NULL, "mhlo.backend_config", ATTR_BACKEND_CONFIG);
+}
+
+// What the source says in another way than the graph, or leaves to a default other than zero.
+static void decode_irregular(Assembler *a, Draft *d) {
+    switch (d->opcode) {
+    case OP_SORT: settle_sort_dimension(d); break;
+    case OP_COMPOSITE: decode_composite(a, d); break;
+    case OP_CUSTOM_CALL: decode_backend_config(a, d); break;
+    case OP_EXPECT_ALMOST_EQ: set_default(d, (Attribute){ATTR_TOLERANCE, .real = 1e-4}); break;
+    case OP_EXPECT_CLOSE: set_default(d, (Attribute){ATTR_MAX_ULP_DIFFERENCE, .integer = 1}); break;
+    default: break;
+    }
+}
+
+void decode_attributes(Assembler *a, Draft *d, const char *dictionary) {
+    const AttributeKey *keys = opcode_info(d->opcode)->attributes;
+    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
+        if (!is_struct_member(d->opcode, keys[i]))
+            decode_attribute(a, d, dictionary, attribute_name(keys[i]), keys[i]);
+    if (d->opcode == OP_TOP_K)
+        decode_largest(a, d, dictionary);
+}
+
+static Error *missing(AttributeKey key) {
+    return error_new(ERROR_INVALID, "the attribute '%s' is missing", attribute_name(key));
+}
+
+static Error *check_required(const Draft *d) {
+    const AttributeKey *keys = opcode_info(d->opcode)->attributes;
+    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
+        if (!draft_has(d, keys[i]) && attribute_is_required(d->opcode, keys[i]))
+            return missing(keys[i]);
+    return NULL;
+}
+
+static Error *add_expected_constant(Assembler *a, Draft *d) {
+    if (!draft_has(d, ATTR_VALUE) && !decode_attribute(a, d, NULL, "value", ATTR_VALUE))
+        return missing(ATTR_VALUE);
+    Draft constant = {.opcode = OP_CONSTANT, .location = d->location};
+    draft_set(&constant, d->attributes[ATTR_VALUE]);
+    LIST_PUSH(a->scratch, &constant.result_types, d->attributes[ATTR_VALUE].literal->type);
+    LIST_PUSH(a->scratch, &d->operands, emit(a, &constant).items[0]);
+    return NULL;
+}
+
+// TopK as XLA calls it gives its two results in a tuple.
+static ValueList emit_as_tuple(Assembler *a, Draft *d) {
+    Draft tuple = {.opcode = OP_TUPLE, .location = d->location, .result_types = d->result_types};
+    Type type = d->result_types.items[0];
+    d->result_types = (TypeList){ARENA_COPY(a->scratch, Type, type.members, type.member_count),
+                                 type.member_count};
+    tuple.operands = emit(a, d);
+    return emit(a, &tuple);
+}
+
+Error *finish_op(Assembler *a, Draft *d, ValueList *results) {
+    *results = (ValueList){0};
+    if (d->opcode == OP_CUSTOM_CALL)
+        TRY(resolve_custom_call(a, d));
+    switch (d->role) {
+    case ROLE_RETURN: set_region_results(a, d->operands); return NULL;
+    case ROLE_IDENTITY: *results = d->operands; return NULL;
+    case ROLE_EXPECT_CONST: TRY(add_expected_constant(a, d)); break;
+    case ROLE_OP: break;
+    }
+    if (d->opcode == OP_COMPOSITE && d->regions.count)
+        return error_new(ERROR_UNSUPPORTED, "a composite with regions is not supported");
+    decode_attributes(a, d, NULL);
+    decode_irregular(a, d);
+    TRY(check_required(d));
+    bool gives_tuple = d->result_types.count == 1 && d->result_types.items[0].kind == TYPE_TUPLE;
+    *results = d->opcode == OP_TOP_K && gives_tuple ? emit_as_tuple(a, d) : emit(a, d);
+    return NULL;
+}
