@@ -15,6 +15,7 @@ typedef struct Device Device;
 typedef struct Memory Memory; // on a host device, simply the address
 typedef struct Code Code;     // a compiled batch of kernels
 typedef struct Event Event;
+typedef struct CallLibrary CallLibrary; // see ir/custom_call.h
 
 typedef enum { DEVICE_CPU, DEVICE_GPU, DEVICE_ACCELERATOR } DeviceKind;
 
@@ -34,6 +35,7 @@ typedef struct {
     int buffer_count;
     const int64_t *arguments;
     int argument_count;
+    const void *context; // the routine's
 } Operands;
 
 // The part of some memory that a command reads or writes.
@@ -67,6 +69,7 @@ typedef struct {
     const char *name;
     int64_t (*scratch_bytes)(const DeviceInfo *device, const int64_t *arguments);
     Error *(*run)(Device *device, Operands operands, Event **done);
+    const void *context;
 } Routine;
 
 typedef struct {
@@ -103,7 +106,8 @@ typedef struct {
 struct Device {
     const DeviceOps *ops;
     DeviceInfo info;
-    const Routine *routines; // ends with a NULL name; may itself be NULL
+    const Routine *routines;      // ends with a NULL name; may itself be NULL
+    const CallLibrary *libraries; // for custom calls
 };
 
 // These return when the transfer is complete.

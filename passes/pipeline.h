@@ -24,11 +24,13 @@ MUST_USE Error *prepare_function(Arena *arena, const Module *module, const Funct
 //
 // - constant, iota, the elementwise ops and data movement;
 // - gather, scatter, reduce, reduce_window, cumulative, dot_general, convolution, sort and TopK;
+// - custom calls, without layouts or shape operands;
 // - while and case, which carry only the values that change, and capture the rest.
 //
-// Only a constant gives an empty tensor, and only the function's results use one. The operands of
-// an elementwise op have one shape. A region other than a while's or a case's captures nothing but
-// values of rank 0, and its parameters have the element types of the op's operands.
+// Only a constant gives an empty tensor, and only the function's results use one; custom calls are
+// exempt from both. The operands of an elementwise op have one shape. A region other than a while's
+// or a case's captures nothing but values of rank 0, and its parameters have the element types of
+// the op's operands.
 //
 // `values` has an entry for each parameter, of which those of the dimension variables are read. It
 // may be NULL if there are none.

@@ -150,8 +150,10 @@ static Error *run_call(const Executor *e, const Frame *frame, const Step *step) 
     Operands operands = {frame->operands, step->slots.count, call->arguments.items,
                          call->arguments.count};
     Device *device = e->plan->options.devices[step->device];
-    if (step->routine)
+    if (step->routine) {
+        operands.context = step->routine->context;
         return step->routine->run(device, operands, NULL);
+    }
     return device->ops->launch(device, e->code[step->device], step->kernel, call->groups, operands,
                                NULL);
 }

@@ -1,6 +1,7 @@
 // Chooses a device for each cluster, and records why.
 #include <inttypes.h>
 
+#include "scheduler/custom_call.h"
 #include "scheduler/plan.h"
 #include "support/random.h"
 
@@ -35,7 +36,11 @@ static int64_t largest_operand(const Cluster *cluster, int64_t (*measure)(Type))
 }
 
 // Why the device cannot run the cluster, or NULL.
-static const char *obstacle(Arena *arena, const Cluster *cluster, const DeviceInfo *device) {
+static const char *obstacle(Arena *arena, const Cluster *cluster, const PlanOptions *options,
+                            int d) {
+    const DeviceInfo *device = &options->devices[d]->info;
+    if (cluster->kind == CLUSTER_LIBRARY && !device_offers(options, d, cluster->anchor))
+        return arena_printf(arena, "%s does not offer this call", device->name);
     if (!device->target.has_f64 && uses_f64(cluster))
         return arena_printf(arena, "%s has no f64", device->name);
     int64_t bytes = largest_operand(cluster, type_bytes);
@@ -60,7 +65,7 @@ static Error *place(Placer *p, const Cluster *cluster, Choice *choice) {
     int able[MAX_DEVICES], count = 0;
     const char *refusal = NULL;
     for (int d = 0; d < options->device_count; d++) {
-        const char *why = obstacle(p->arena, cluster, &options->devices[d]->info);
+        const char *why = obstacle(p->arena, cluster, options, d);
         if (why)
             refusal = why;
         else

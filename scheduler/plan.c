@@ -1,7 +1,10 @@
 #include "scheduler/plan.h"
 
+#include "scheduler/custom_call.h"
+
 Error *plan_function(Arena *arena, const Function *function, const PlanOptions *options,
                      const Plan **result) {
+    TRY(check_custom_calls(function, options));
     Clustering clustering = cluster_function(arena, function, options->tiers);
     Plan *plan = ARENA_NEW(arena, Plan);
     *plan =

@@ -15,6 +15,7 @@ typedef struct {
     Placement placement;
     uint64_t seed; // for PLACEMENT_RANDOM
     Tiers tiers;
+    const CallLibrary *host_libraries; // what the host offers beside its own, and before them
 } PlanOptions;
 
 typedef struct Plan Plan;

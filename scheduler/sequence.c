@@ -3,6 +3,7 @@
 // over its memory; any other is copied first.
 #include <string.h>
 
+#include "scheduler/custom_call.h"
 #include "scheduler/plan.h"
 
 // Where a value and its views are.
@@ -187,7 +188,9 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
     int d = s->plan->choices[cluster->id].device;
     const Device *device = s->plan->options.devices[d];
     Lowered lowered;
-    TRY(lower_for(s, cluster, device, &lowered));
+    TRY(cluster->kind == CLUSTER_LIBRARY
+            ? lower_custom_call(s->arena, cluster, &s->plan->options, d, &lowered)
+            : lower_for(s, cluster, device, &lowered));
     LIST(Slot *) slots = {0};
     for (int i = 0; i < cluster->inputs.count; i++)
         LIST_PUSH(s->arena, &slots, bring(s, cluster->inputs.items[i], d));
@@ -210,7 +213,7 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
                        cluster,
                        .device = d,
                        .kernel = call->kernel ? add_kernel(s, call->kernel, d) : 0,
-                       .routine = find_routine(device, call->routine),
+                       .routine = call->bound ? call->bound : find_routine(device, call->routine),
                        .call = call};
         for (int i = 0; i < call->buffers.count; i++)
             touch(s,

@@ -125,12 +125,19 @@ static const char *label_of(const Cluster *cluster) {
         Opcode opcode;
         const char *label;
     } MOST_TELLING_FIRST[] = {
-        {OP_WHILE, "while"},     {OP_CASE, "case"},
-        {OP_TOP_K, "top_k"},     {OP_SORT, "sort"},
-        {OP_SCATTER, "scatter"}, {OP_DYNAMIC_UPDATE_SLICE, "update"},
-        {OP_CUMULATIVE, "scan"}, {OP_CONVOLUTION, "convolution"},
-        {OP_DOT_GENERAL, "dot"}, {OP_GATHER, "gather"},
-        {OP_REDUCE, "reduce"},   {OP_REDUCE_WINDOW, "reduce"},
+        {OP_WHILE, "while"},
+        {OP_CASE, "case"},
+        {OP_TOP_K, "top_k"},
+        {OP_SORT, "sort"},
+        {OP_SCATTER, "scatter"},
+        {OP_DYNAMIC_UPDATE_SLICE, "update"},
+        {OP_CUMULATIVE, "scan"},
+        {OP_CONVOLUTION, "convolution"},
+        {OP_DOT_GENERAL, "dot"},
+        {OP_GATHER, "gather"},
+        {OP_REDUCE, "reduce"},
+        {OP_REDUCE_WINDOW, "reduce"},
+        {OP_CUSTOM_CALL, "custom_call"},
     };
     for (int i = 0; i < COUNT_OF(MOST_TELLING_FIRST); i++)
         for (int j = 0; j < cluster->ops.count; j++)

@@ -218,8 +218,8 @@ static void compute(Fuser *f, Draft *draft, const Op *op, Access access) {
 
 static bool has_body(const Op *op) {
     OpClass class = op_info(op)->class;
-    return class != CLASS_ORDERING && class != CLASS_CONTROL && op->opcode != OP_SCATTER &&
-           op->opcode != OP_DYNAMIC_UPDATE_SLICE;
+    return class != CLASS_ORDERING && class != CLASS_CONTROL && class != CLASS_LIBRARY &&
+           op->opcode != OP_SCATTER && op->opcode != OP_DYNAMIC_UPDATE_SLICE;
 }
 
 static bool has_room(const Fuser *f, const Draft *draft, const Op *op) {
@@ -394,7 +394,8 @@ static void start_opaque(Fuser *f, Level *level, ClusterKind kind, const Op *op)
     Draft *draft = new_draft(f, level, kind, op, type_rank0(ELEMENT_I1));
     draft->regions = regions;
     for (int i = 0; i < op->operand_count; i++)
-        read_memory(f, draft, op->operands[i]);
+        if (type_count(op->operands[i]->type)) // a custom call's may be empty
+            read_memory(f, draft, op->operands[i]);
     // A region may return a value from outside, which must then be ready before this op.
     for (int r = 0; kind == CLUSTER_CONTROL && r < op->region_count; r++)
         for (int i = 0; i < op->regions[r]->result_count; i++)
@@ -408,6 +409,8 @@ static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
         start_opaque(f, level, CLUSTER_CONTROL, op);
     } else if (op_info(op)->class == CLASS_ORDERING) {
         start_opaque(f, level, CLUSTER_SORT, op);
+    } else if (op_info(op)->class == CLASS_LIBRARY) {
+        start_opaque(f, level, CLUSTER_LIBRARY, op);
     } else if (!has_body(op)) {
         start_in_place(f, level, op);
     } else {
@@ -419,6 +422,10 @@ static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
 }
 
 static void place_op(Fuser *f, Level *level, const Op *op) {
+    if (!has_body(op) && op_has_effect(op)) { // clusters run in their anchors' order
+        start_cluster(f, level, op);
+        return;
+    }
     ReadList reads = {0};
     bool is_result = false;
     for (int i = 0; i < op->result_count; i++) {

@@ -24,6 +24,7 @@ static const Policy BY_CLASS[] = {
     [CLASS_CONTRACTION] = {TIER_REST, RANKS},
     [CLASS_ORDERING] = {TIER_REST, RANKS},
     [CLASS_CONTROL] = {TIER_REST, RANKS},
+    [CLASS_LIBRARY] = {TIER_REST, RANKS},
     [CLASS_STRUCTURE] = {TIER_REST, RANKS},
     [CLASS_COMPOUND] = {TIER_REST, {NEEDS_SHAPE, NEEDS_SHAPE, NEEDS_SHAPE}},
     [CLASS_DYNAMIC] = {TIER_METADATA, THEN_VALUES},
@@ -71,6 +72,8 @@ Constraint op_constraint(const Op *op, int operand, Constraint of_results) {
                                                 COUNT_OF(policy->operands) - 1)];
     if (op->opcode == OP_GET_DIMENSION_SIZE) // its value follows from a shape alone
         return own;
+    if (ints_contain(op_ints(op, ATTR_INDICES_OF_SHAPE_OPERANDS), operand))
+        return NEEDS_VALUE;
     return (Constraint)max_i64(max_i64(own, of_results), NEEDS_RANK);
 }
 

@@ -112,6 +112,8 @@ static void unite_operand(Marker *m, const Op *op, int operand) {
 }
 
 static void unite_op(Marker *m, const Op *op) {
+    if (op_info(op)->class == CLASS_LIBRARY)
+        return;
     if (op_info(op)->class == CLASS_CONTROL) {
         unite_control(m, op);
         return;

@@ -56,6 +56,7 @@ static Rule *const EXPANSIONS[OPCODE_COUNT] = {
     [OP_CONSTANT_LIKE] = expand_constant_like,
     [OP_RAGGED_DOT] = expand_ragged_dot,
     [OP_SCAN] = expand_scan,
+    [OP_CUSTOM_CALL] = expand_custom_call,
     [OP_TF_GATHER_V2] = refuse_variable_axis, // rewrite_tf_index has taken the others
 };
 

@@ -27,7 +27,15 @@ static Element region_element(const Op *op, int operand) {
     return op->regions[0]->parameters[operand - is_update]->type.element;
 }
 
+static void find_custom_call(void *found, const Op *op) {
+    *(bool *)found |= op->opcode == OP_CUSTOM_CALL;
+}
+
 bool expand_scalar_region(Builder *b, const Op *op, const Value **results) {
+    bool has_custom_call = false;
+    region_walk(op->regions[0], find_custom_call, &has_custom_call);
+    if (has_custom_call)
+        return refuse_op(b, op, "its region cannot hold a custom call");
     ValueList captures = op_captures(b->scratch, op);
     if (!all_rank0(op->regions[0]->parameters, op->regions[0]->parameter_count))
         return refuse_op(b, op, "the parameters of its region must have rank 0");

@@ -2,8 +2,7 @@
 #ifndef YOKE_PASSES_LOWER_LOWER_H
 #define YOKE_PASSES_LOWER_LOWER_H
 
-#include "ir/kernel/kernel.h"
-#include "ir/target.h"
+#include "ir/device.h"
 #include "passes/cluster/cluster.h"
 
 enum { NO_BUFFER = -1 };
@@ -16,6 +15,7 @@ typedef struct {
     const char *routine;
     LIST(int) buffers;
     LIST(int64_t) arguments;
+    const Routine *bound; // for a custom call, in place of a name
 } Call;
 
 typedef struct {

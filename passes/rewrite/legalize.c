@@ -67,6 +67,12 @@ static OpSpec legal_spec(Legalizer *l, const Op *op) {
         literal->type = types.items[0];
         attributes->literal = literal;
     }
+    for (Attribute *a = attributes; a < attributes + op->attribute_count; a++) {
+        if (a->key == ATTR_INDICES_OF_SHAPE_OPERANDS) { // they are still the last
+            Dims last = dims_range(operands.count - a->ints.count, operands.count);
+            a->ints.items = ARENA_COPY(b->scratch, int64_t, last.items, last.count);
+        }
+    }
     return (OpSpec){op->opcode, operands.items,   operands.count, attributes, op->attribute_count,
                     regions,    op->region_count, types.items,    types.count};
 }
@@ -96,9 +102,6 @@ static Error *lower_extract(Builder *b, OpSpec spec, const Value **result) {
 
 static Error *lower(Builder *b, const Op *op, OpSpec spec, const Value **results) {
     switch (op->opcode) {
-    case OP_CUSTOM_CALL:
-        return error_new(ERROR_UNSUPPORTED, "the custom call @%s is not supported",
-                         op_string(op, ATTR_CALL_TARGET_NAME));
     case OP_CALL:
     case OP_COMPOSITE: return error_new(ERROR_INVALID, "legalize needs calls to have been inlined");
     case OP_FROM_ELEMENTS: results[0] = lower_from_elements(b, spec); return NULL;

@@ -163,6 +163,12 @@ static bool drop_empty_results(Rewriter *r, const Op *old) {
         empty += !kept[i];
         map_if_empty(r, &old->results[i]);
     }
+    if (old->opcode == OP_CUSTOM_CALL) { // it keeps them, but nothing uses them
+        rewrite_op(r, old);
+        for (int i = 0; i < old->result_count; i++)
+            map_if_empty(r, &old->results[i]);
+        return true;
+    }
     if (empty == 0 || op_info(old)->class != CLASS_CONTROL || !op_has_slots(old))
         return empty > 0 && empty == old->result_count;
     for (int i = 0; i < old->region_count; i++)

@@ -22,16 +22,16 @@ static bool is_cheap(const Op *op) {
     return op_info(op)->class == CLASS_SOURCE || op_info(op)->class == CLASS_MOVEMENT;
 }
 
-static void find_loop(void *found, const Op *op) {
-    *(bool *)found |= op->opcode == OP_WHILE;
+static void find_risk(void *found, const Op *op) {
+    *(bool *)found |= op->opcode == OP_WHILE || op->opcode == OP_CUSTOM_CALL;
 }
 
-// A hoisted op runs even if the loop makes no iteration, so it must be sure to end.
+// A hoisted op runs even if the loop makes no iteration, so it must be sure to end, and not to
+// fail.
 static bool may_run_early(const Op *op) {
-    bool has_loop = op->opcode == OP_WHILE;
-    for (int r = 0; r < op->region_count; r++)
-        region_walk(op->regions[r], find_loop, &has_loop);
-    return !has_loop && !op_has_effect(op);
+    bool is_risky = false;
+    region_walk(&(Region){.ops = {&op, 1}}, find_risk, &is_risky);
+    return !is_risky && !op_has_effect(op);
 }
 
 static ValueList inputs_of(Arena *arena, const Op *op) {

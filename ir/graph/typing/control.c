@@ -167,6 +167,28 @@ Error *infer_call(const Typing *t) {
     return NULL;
 }
 
+// A token or a scalar has an empty shape operand or none, so both sides skip those.
+Error *infer_custom_call(const Typing *t) {
+    const Op *op = t->op;
+    Ints indices = op_ints(op, ATTR_INDICES_OF_SHAPE_OPERANDS);
+    int first = op->operand_count - indices.count;
+    for (int i = 0, result = 0; i < indices.count; i++) {
+        REQUIRE(first >= 0 && indices.items[i] == first + i,
+                "indices_of_shape_operands must name the last operands, in order");
+        REQUIRE(operand_type(t, first + i).kind == TYPE_TENSOR, "a shape must be a tensor");
+        Dims shape;
+        TRY(shape_operand(t, first + i, "output shape", &shape));
+        if (!shape.count)
+            continue;
+        while (result < op->result_count && t->results[result].rank == 0)
+            result++;
+        REQUIRE(result < op->result_count, "has more shapes than results");
+        TRY(give_shape(t, result, t->results[result].element, &shape));
+        result++;
+    }
+    return NULL;
+}
+
 Error *infer_shape_assertion(const Typing *t) {
     REQUIRE(t->op->operand_count, "needs a condition");
     TRY(check_scalar(t, 0, "condition", ELEMENT_I1));

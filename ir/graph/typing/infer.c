@@ -31,7 +31,8 @@ static Error *check_count(const char *what, int wanted, int count) {
 static Error *check_operands(const Typing *t) {
     const OpInfo *info = op_info(t->op);
     bool tensors_only = info->class != CLASS_CONTROL && info->class != CLASS_STRUCTURE &&
-                        t->op->opcode != OP_FROM_ELEMENTS && t->op->opcode != OP_EXTRACT;
+                        info->class != CLASS_LIBRARY && t->op->opcode != OP_FROM_ELEMENTS &&
+                        t->op->opcode != OP_EXTRACT;
     for (int i = 0; tensors_only && i < t->op->operand_count; i++) {
         Type type = operand_type(t, i);
         REQUIRE(type.kind == TYPE_TENSOR, "operand %d must be a tensor, but is %s", i,
@@ -51,7 +52,7 @@ static Error *check_attribute(const Attribute *attribute) {
     };
     AttributeKey key = attribute->key;
     AttributeKind kind = attribute_kind(key);
-    if (kind == ATTRIBUTE_INTS)
+    if (kind == ATTRIBUTE_INTS && key != ATTR_OPERAND_LAYOUTS && key != ATTR_RESULT_LAYOUTS)
         REQUIRE(attribute->ints.count <= (key == ATTR_PADDING ? 2 : 1) * MAX_RANK,
                 "%s has more entries than a tensor can have dimensions", attribute_name(key));
     if (kind != ATTRIBUTE_ENUM && kind != ATTRIBUTE_ENUMS)

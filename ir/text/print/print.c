@@ -281,6 +281,47 @@ static void print_composite(Printer *p, const Op *op) {
     print_function_type(p, op);
 }
 
+static void print_dense_ints(Text *text, Ints ints, const char *element) {
+    text_append(text, ints.count ? "dense<[" : "dense<");
+    for (int i = 0; i < ints.count; i++)
+        text_printf(text, "%s%lld", i ? ", " : "", (long long)ints.items[i]);
+    text_printf(text, "%s> : tensor<%dx%s>", ints.count ? "]" : "", ints.count, element);
+}
+
+// Cuts the flat list into a layout for each operand, or for each result.
+static void add_layouts(Dictionary *dictionary, const Op *op, AttributeKey key) {
+    bool of_operands = key == ATTR_OPERAND_LAYOUTS;
+    const Type *tuple =
+        !of_operands && op->result_count == 1 && op->results->type.kind == TYPE_TUPLE
+            ? &op->results->type
+            : NULL;
+    int count = of_operands ? op->operand_count : tuple ? tuple->member_count : op->result_count;
+    Ints rest = op_ints(op, key);
+    dictionary_entry(dictionary, attribute_name(key));
+    text_append(dictionary->text, "[");
+    for (int i = 0, at = 0; i < count; i++) {
+        Type type = of_operands ? op->operands[i]->type
+                    : tuple     ? tuple->members[i]
+                                : op->results[i].type;
+        int rank = (int)clamp_i64(type.rank, 0, rest.count - at);
+        text_append(dictionary->text, i ? ", " : "");
+        print_dense_ints(dictionary->text, (Ints){rank ? rest.items + at : NULL, rank}, "index");
+        at += rank;
+    }
+    text_append(dictionary->text, "]");
+}
+
+static void add_call_lists(Dictionary *dictionary, const Op *op) {
+    if (is_printed(op, ATTR_INDICES_OF_SHAPE_OPERANDS)) {
+        dictionary_entry(dictionary, attribute_name(ATTR_INDICES_OF_SHAPE_OPERANDS));
+        print_dense_ints(dictionary->text, op_ints(op, ATTR_INDICES_OF_SHAPE_OPERANDS), "i64");
+    }
+    if (is_printed(op, ATTR_OPERAND_LAYOUTS) || is_printed(op, ATTR_RESULT_LAYOUTS)) {
+        add_layouts(dictionary, op, ATTR_OPERAND_LAYOUTS);
+        add_layouts(dictionary, op, ATTR_RESULT_LAYOUTS);
+    }
+}
+
 // A comparator that is no longer just a call has no spelling but the generic one, as a region.
 static void print_custom_call(Printer *p, const Op *op) {
     const Op *call = op->region_count ? sole_op(op->regions[0]) : NULL;
@@ -303,7 +344,10 @@ static void print_custom_call(Printer *p, const Op *op) {
         dictionary_entry(&dictionary, "has_side_effect");
         text_append(p->text, "true");
     }
-    dictionary_add_attributes(&dictionary, op, INTS(ATTR_CALL_TARGET_NAME));
+    dictionary_add_attributes(&dictionary, op,
+                              INTS(ATTR_CALL_TARGET_NAME, ATTR_INDICES_OF_SHAPE_OPERANDS,
+                                   ATTR_OPERAND_LAYOUTS, ATTR_RESULT_LAYOUTS));
+    add_call_lists(&dictionary, op);
     dictionary_close(&dictionary);
     print_function_type(p, op);
 }

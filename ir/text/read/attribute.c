@@ -74,6 +74,25 @@ static Ints parse_padding(Parser *p) {
     return keep(p, where, list, 2 * MAX_RANK);
 }
 
+// memory-layouts ::= `[` (ints (`,` ints)*)? `]`
+static Ints parse_memory_layouts(Parser *p) {
+    const char *where = p->l->at;
+    IntList list = {0};
+    expect(p->l, "[");
+    for (int i = 0; next_item(p->l, i, "]"); i++) {
+        Ints layout = parse_ints(p);
+        for (int d = 0; d < layout.count; d++)
+            LIST_PUSH(p->scratch, &list, layout.items[d]);
+    }
+    return keep(p, where, list, INT32_MAX);
+}
+
+static Ints parse_list(Parser *p, AttributeKey key) {
+    if (key == ATTR_OPERAND_LAYOUTS || key == ATTR_RESULT_LAYOUTS)
+        return parse_memory_layouts(p);
+    return key == ATTR_PADDING ? parse_padding(p) : parse_ints(p);
+}
+
 // enum ::= word | string | `#` dialect `<` mnemonic word `>`
 //        | `#` dialect `.` mnemonic `<` word `>`
 static int64_t parse_enum(Parser *p, AttributeKey key) {
@@ -130,7 +149,7 @@ Attribute parse_attribute(Parser *p, AttributeKey key) {
     case ATTRIBUTE_INT: a.integer = lex_integer(p->l); break;
     case ATTRIBUTE_BOOL: a.integer = (int64_t)parse_number(p, ELEMENT_I1); break;
     case ATTRIBUTE_ENUM: a.integer = parse_enum(p, key); break;
-    case ATTRIBUTE_INTS: a.ints = key == ATTR_PADDING ? parse_padding(p) : parse_ints(p); break;
+    case ATTRIBUTE_INTS: a.ints = parse_list(p, key); break;
     case ATTRIBUTE_ENUMS: a.ints = parse_enums(p, key); break;
     case ATTRIBUTE_FLOAT: a.real = parse_real(p, key); break;
     case ATTRIBUTE_STRING: a.string = parse_text(p, key); break;

@@ -73,11 +73,13 @@ static void check_dot_algorithm(Parser *p, const Draft *d) {
 }
 
 static void check_layout(Parser *p, Type type, Ints layout) {
-    bool is_permutation = type.rank == UNKNOWN_RANK || layout.count == type.rank;
+    bool is_permutation = layout.count == type.rank;
     for (int i = 0; i < layout.count; i++)
         is_permutation &= ints_contain(layout, i);
     if (type.kind == TYPE_TUPLE)
         fail_at(p->l, p->op.where, "a tuple cannot have a layout");
+    else if (type.rank == UNKNOWN_RANK)
+        fail_unsupported(p->l, p->op.where, "a layout for an unranked tensor is not supported");
     else if (!is_permutation)
         fail_at(p->l, p->op.where, "the layout of a %s must be a permutation of its dimensions",
                 type_string(p->scratch, type));

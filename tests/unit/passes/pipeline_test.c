@@ -110,14 +110,6 @@ static void scalars_become_tensors(void) {
     CU_ASSERT(type_equal(after->result_types[0], type_rank0(ELEMENT_I64)));
 }
 
-static void a_custom_call_is_refused_by_name(void) {
-    Error *error =
-        try_passes("legalize", main_text("%x: <f32>", "<f32>",
-                                         "%r = custom_call @mine(%x) : (<f32>) -> <f32>"));
-    CU_ASSERT(error && error->kind == ERROR_UNSUPPORTED);
-    ASSERT_ERROR(error, "test:2:6: the custom call @mine is not supported");
-}
-
 static void passes_say_what_they_need(void) {
     const char *dynamic = main_text("%r: <?xf32>", "<?xf32>", "");
     ASSERT_ERROR(try_passes("inline,fold", dynamic),
@@ -146,6 +138,5 @@ static void a_dynamic_program_is_rewritten_again_for_its_shapes(void) {
 TEST_MAIN(TEST(calls_are_inlined_and_their_functions_dropped),
           TEST(composites_of_chlo_ops_become_those_ops), TEST(inlining_has_limits),
           TEST(tuples_and_tokens_become_their_leaves), TEST(if_becomes_case),
-          TEST(scalars_become_tensors), TEST(a_custom_call_is_refused_by_name),
-          TEST(passes_say_what_they_need),
+          TEST(scalars_become_tensors), TEST(passes_say_what_they_need),
           TEST(a_dynamic_program_is_rewritten_again_for_its_shapes))
