@@ -211,6 +211,29 @@ YOKE_FALLIBLE yoke_error *yoke_call_set_buffer(yoke_call *call, int result, void
 YOKE_FALLIBLE yoke_error *yoke_call_run(yoke_call *call, yoke_tensor *const *inputs,
                                         int input_count, yoke_tensor **results, int result_count);
 
+// ---- Custom calls
+
+typedef struct yoke_custom_call yoke_custom_call; // lasts for one call of its handler
+typedef void yoke_custom_call_handler(void *user, yoke_custom_call *call);
+
+// Has the handler compute `stablehlo.custom_call @target`, on the CPU, in the programs that the
+// context reads from now on. Runs that overlap may call it at once. `user` must outlive the
+// programs.
+YOKE_FALLIBLE yoke_error *yoke_custom_call_register(yoke_context *context, const char *target,
+                                                    yoke_custom_call_handler *handler, void *user);
+
+// The op's backend_config: its string, the text of its dictionary, or "".
+YOKE_API const char *yoke_custom_call_config(const yoke_custom_call *call);
+YOKE_API int yoke_custom_call_input_count(const yoke_custom_call *call);
+YOKE_API int yoke_custom_call_result_count(const yoke_custom_call *call);
+// These give the elements, and their type unless `type` is NULL. The handler must fill every
+// result. An empty tensor gives NULL, and an index out of range gives NULL and YOKE_NO_ELEMENT.
+YOKE_API const void *yoke_custom_call_input(const yoke_custom_call *call, int index,
+                                            yoke_type *type);
+YOKE_API void *yoke_custom_call_result(yoke_custom_call *call, int index, yoke_type *type);
+// Ends the run, once the handler returns, with YOKE_INVALID and a copy of the message.
+YOKE_API void yoke_custom_call_fail(yoke_custom_call *call, const char *message);
+
 // ---- Tools: what the command is made of. None of them is needed to run a program.
 
 typedef enum yoke_format { YOKE_TEXT = 0, YOKE_JSON = 1, YOKE_DOT = 2 } yoke_format;

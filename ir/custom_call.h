@@ -14,6 +14,9 @@ typedef struct {
     const bool *is_used; // for each result
 } CustomCall;
 
+// Reads an integer or a boolean from a config that is a dictionary. False if there is none.
+bool config_integer(const char *config, const char *name, int64_t *value);
+
 // How one call runs. The routine's buffers are the operands, the results and the scratch. None
 // overlaps one that is written, and one of no bytes is NULL.
 typedef struct {

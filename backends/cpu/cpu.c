@@ -8,6 +8,7 @@
 #include "backends/cpu/device.h"
 #include "backends/cpu/emit.h"
 #include "backends/cpu/jit.h"
+#include "backends/cpu/lapack/lapack.h"
 #include "backends/cpu/top_k/top_k.h"
 #include "ir/library.h"
 #include "support/host.h"
@@ -233,7 +234,7 @@ static Error *cpu_open(int index, const DeviceOptions *options, Device **device)
         return error_new(ERROR_INVALID, "there is no device cpu:%d", index);
     DeviceInfo info = describe(options);
     Cpu *cpu = must_allocate(sizeof *cpu);
-    cpu->device = (Device){&OPS, info, ROUTINES};
+    cpu->device = (Device){&OPS, info, ROUTINES, &LAPACK_LIBRARY};
     cpu->pool = pool_new(info.target.cores);
     cpu->recycler = recycler_new((BlockSource){.allocate = allocate_block,
                                                .release = release_block,

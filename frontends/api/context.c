@@ -41,6 +41,7 @@ void yoke_context_free(yoke_context *context) {
     if (!context || atomic_fetch_sub(&context->references, 1) > 1)
         return;
     close_devices(&context->devices);
+    free_custom_calls(context->custom_calls);
     arena_free(context->arena);
     free(context);
 }
@@ -49,7 +50,8 @@ PlanOptions context_plan_options(const yoke_context *context, const Settings *se
     PlanOptions options = {.device_count = context->devices.count,
                            .placement = settings->placement,
                            .seed = settings->seed,
-                           .tiers = settings->tiers};
+                           .tiers = settings->tiers,
+                           .host_libraries = context->custom_calls};
     for (int i = 0; i < options.device_count; i++)
         options.devices[i] = context->devices.items[i];
     return options;

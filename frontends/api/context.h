@@ -13,13 +13,15 @@ struct yoke_context {
     atomic_long references; // the caller's, and one for each program and tensor
     Arena *arena;
     Settings settings;
-    DeviceSet devices; // none under --device=reference
-    Device *host;      // NULL if it was not chosen
+    DeviceSet devices;                         // none under --device=reference
+    Device *host;                              // NULL if it was not chosen
+    _Atomic(const CallLibrary *) custom_calls; // the caller's, newest first
 };
 
 // The settings' strings must outlive the context.
 MUST_USE Error *context_open(const Settings *settings, yoke_context **context);
 yoke_context *context_retain(yoke_context *context);
+void free_custom_calls(const CallLibrary *first);
 
 static inline bool context_is_reference(const yoke_context *context) {
     return context->devices.count == 0;

@@ -1,0 +1,85 @@
+#include "backends/cpu/lapack/load.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/text.h"
+
+static const char BUNDLED[] = "libyoke_lapack.so";
+static const char *const SYSTEM[] = {"libopenblas.so.0", "liblapack.so.3"};
+// The OpenBLAS that is built for wheels has a prefix, so that it can share a process with another.
+static const char *const PREFIXES[] = {"", "scipy_"};
+
+// Set once. The library is never closed, since it may have threads of its own.
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static void *library;
+static char problem[512];
+
+static Fortran *symbol_in(void *handle, const char *name) {
+    void *address = NULL;
+    for (int i = 0; !address && i < COUNT_OF(PREFIXES); i++) {
+        char symbol[32];
+        (void)snprintf(symbol, sizeof symbol, "%s%s_", PREFIXES[i], name);
+        address = dlsym(handle, symbol);
+    }
+    Fortran *routine;
+    memcpy((void *)&routine, (const void *)&address, sizeof routine);
+    return routine;
+}
+
+static void try_opening(const char *path) {
+    void *handle = library ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (handle && symbol_in(handle, "dgeev")) // some builds of OpenBLAS hold only the BLAS
+        library = handle;
+    else if (handle)
+        dlclose(handle);
+}
+
+static void try_bundled(void) {
+    Dl_info self;
+    const char *slash = dladdr(BUNDLED, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    if (!slash)
+        return;
+    Text path = {0};
+    text_printf(&path, "%.*s/%s", (int)(slash - self.dli_fname), self.dli_fname, BUNDLED);
+    try_opening(path.chars);
+    text_free(&path);
+}
+
+static void open_library(void) {
+    const char *chosen = secure_getenv("YOKE_LAPACK");
+    if (chosen && *chosen) {
+        try_opening(chosen);
+        (void)snprintf(problem, sizeof problem, "YOKE_LAPACK=%s is not a LAPACK library", chosen);
+        return;
+    }
+    try_bundled();
+    for (int i = 0; i < COUNT_OF(SYSTEM); i++)
+        try_opening(SYSTEM[i]);
+    (void)snprintf(problem, sizeof problem,
+                   "LAPACK is missing: install %s or %s, or name a library in YOKE_LAPACK",
+                   SYSTEM[0], SYSTEM[1]);
+}
+
+Error *lapack_find(const char *name, Fortran **routine) {
+    pthread_once(&once, open_library);
+    if (!library)
+        return error_new(ERROR_DEVICE, "%s", problem);
+    *routine = symbol_in(library, name);
+    return *routine ? NULL : error_new(ERROR_DEVICE, "this LAPACK has no %s", name);
+}
+
+// After the arguments comes the length of each string, by value, which here is always 1. A routine
+// never looks at the words beyond its own, so one signature serves them all.
+void fortran_call(Fortran *routine, const void *const *arguments, int count) {
+    typedef uintptr_t W;
+    typedef void Widest(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W);
+    W w[17];
+    for (int i = 0; i < COUNT_OF(w); i++)
+        w[i] = i < count ? (W)arguments[i] : 1;
+    ((Widest *)routine)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11],
+                        w[12], w[13], w[14], w[15], w[16]);
+}

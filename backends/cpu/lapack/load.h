@@ -1,0 +1,18 @@
+// Finds LAPACK on first use, so that yoke builds and starts without it.
+#ifndef YOKE_BACKENDS_CPU_LAPACK_LOAD_H
+#define YOKE_BACKENDS_CPU_LAPACK_LOAD_H
+
+#include "support/error.h"
+
+// Any routine of LAPACK or the BLAS. Its integers have 32 bits.
+typedef void Fortran(void);
+
+// `name` is such as "dgetrf".
+MUST_USE Error *lapack_find(const char *name, Fortran **routine);
+
+// Fortran takes every argument by address.
+#define FORTRAN_CALL(routine, ...) \
+    fortran_call(routine, (const void *[]){__VA_ARGS__}, COUNT_OF(((const void *[]){__VA_ARGS__})))
+void fortran_call(Fortran *routine, const void *const *arguments, int count);
+
+#endif
