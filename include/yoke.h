@@ -253,6 +253,11 @@ YOKE_API const yoke_option_info *yoke_option_at(int index);
 // Every device of this machine, and why any cannot be used; as text or JSON.
 YOKE_FALLIBLE yoke_error *yoke_list_devices(const yoke_options *options, yoke_format format,
                                             char **text);
+// Measures this machine's devices, or those of the option "device", which takes some seconds each.
+// Contexts made later place work by the profiles that it stores. Gives them as text, or as JSON
+// that the option "profile" reads.
+YOKE_FALLIBLE yoke_error *yoke_calibrate(const yoke_options *options, yoke_format format,
+                                         char **text);
 // The module as StableHLO text, after the shared rewrites or those of the option "passes".
 YOKE_FALLIBLE yoke_error *yoke_optimize(const char *name, const void *source, size_t size,
                                         const yoke_options *options, char **text);

@@ -143,3 +143,13 @@ void draft_free(Draft *draft) {
     free(draft->path);
     free(draft);
 }
+
+void make_private_folders(const char *path) {
+    Text above = {0};
+    for (const char *c = path; *c; c++) {
+        text_append_bytes(&above, c, 1);
+        if (c[1] == '/' || !c[1])
+            (void)mkdir(above.chars, 0700);
+    }
+    text_free(&above);
+}

@@ -15,6 +15,9 @@ MUST_USE Error *file_read(const char *path, FileContents *contents);
 MUST_USE Error *file_read_descriptor(int descriptor, const char *name, FileContents *contents);
 void file_release(FileContents *contents);
 
+// Makes the folder and those above it, for the user alone, as far as it can.
+void make_private_folders(const char *path);
+
 // Bytes go to a temporary file, which takes the place of `path` only when it is committed. A device
 // or a pipe is written directly.
 typedef struct Draft Draft;

@@ -17,6 +17,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "support/file.h"
 #include "support/map.h"
 
 enum { BLOCK_BYTES = 4096, HASH_DIGITS = 16, MAX_FILE_BYTES = 256 << 20 };
@@ -54,16 +55,6 @@ static bool is_private(int descriptor) {
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static void make_folders(const char *path) {
-    Text above = {0};
-    for (const char *c = path; *c; c++) {
-        text_append_bytes(&above, c, 1);
-        if (c[1] == '/' || !c[1])
-            (void)mkdir(above.chars, 0700);
-    }
-    text_free(&above);
-}
-
 // The folder stays open, so that nobody can put another in its place once it has been checked.
 static Store *open_folder(const char *parent, const char *name, Store store) {
     int outer = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -84,7 +75,7 @@ static Store *open_folder(const char *parent, const char *name, Store store) {
 }
 
 Store *store_open(const char *parent, const char *name, int64_t max_bytes) {
-    make_folders(parent);
+    make_private_folders(parent);
     return open_folder(parent, name, (Store){-1, .max_blocks = max_bytes / BLOCK_BYTES});
 }
 

@@ -232,6 +232,9 @@ Error *settings_from(Arena *arena, const yoke_options *options, const Settings *
         Error *error = OPTIONS[i].read(arena_string(arena, value, strlen(value)), settings);
         TRY(error_context(error, "%s=%s", variable, value));
     }
+    const char *folder = settings->device_options.cache.folder;
+    if (!inherited && folder)
+        settings->profile_folder = arena_printf(arena, "%s/profiles", folder);
     if (settings->forgoes_cache)
         settings->device_options.cache.folder = NULL;
     return NULL;

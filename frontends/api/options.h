@@ -9,6 +9,7 @@ typedef struct {
     const char *device;
     DeviceOptions device_options;
     bool forgoes_cache;
+    const char *profile_folder; // NULL for a user without a home
     Placement placement;
     uint64_t seed;
     Tiers tiers;

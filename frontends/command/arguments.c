@@ -19,6 +19,7 @@ static const Flag OWN_FLAGS[] = {
      offsetof(Job, stats)},
     {"json", NULL, "print JSON", offsetof(Job, json)},
     {"dot", NULL, "print a graph for Graphviz", offsetof(Job, dot)},
+    {"calibrate", NULL, "measure the devices, and store their profiles", offsetof(Job, calibrate)},
     {"help", NULL, "print this help", offsetof(Job, help)},
     {"version", NULL, "print the version", offsetof(Job, version)},
 };

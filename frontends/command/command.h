@@ -18,7 +18,8 @@ typedef struct {
     const Verb *verb;         // may be NULL if help or the version is wanted
     LIST(const char *) words; // all but the verb and the flags
     yoke_options *options;
-    const char *output, *stats, *json, *dot, *help, *version; // NULL if the flag was not given
+    const char *output, *stats, *json, *dot, *calibrate, *help,
+        *version; // NULL if the flag was not given
 
     FileContents source;
     yoke_context *context;

@@ -40,7 +40,8 @@ Error *verb_info(Job *job) {
 
 Error *verb_devices(Job *job) {
     char *text;
-    TRY(yoke_list_devices(job->options, job->json ? YOKE_JSON : YOKE_TEXT, &text));
+    yoke_format format = job->json ? YOKE_JSON : YOKE_TEXT;
+    TRY((job->calibrate ? yoke_calibrate : yoke_list_devices)(job->options, format, &text));
     print_text(text);
     return NULL;
 }

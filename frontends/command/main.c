@@ -19,7 +19,7 @@ const Verb VERBS[] = {
     {"check", "PATH...", "test the devices on files or folders of programs", 1, INT_MAX,
      "exceptions shard sizes", verb_check},
     {"info", "PROGRAM", "list a program's inputs and results", 1, 1, "", verb_info},
-    {"devices", "", "list this machine's devices", 0, 0, "json", verb_devices},
+    {"devices", "", "list this machine's devices", 0, 0, "json calibrate", verb_devices},
     {NULL},
 };
 

@@ -1,0 +1,22 @@
+// The small programs that calibration times.
+#ifndef YOKE_FRONTENDS_API_CALIBRATE_PROBES_H
+#define YOKE_FRONTENDS_API_CALIBRATE_PROBES_H
+
+#include "scheduler/cost/profile.h"
+
+// Integer inputs are filled with numbers below this, and float inputs with fractions.
+enum { PROBE_INDICES = 1 << 16 };
+
+// A program, in which `$` stands for a tensor type.
+typedef struct {
+    const char *type, *text;
+} Probe;
+
+// For each rate, one whose time is mostly due to it.
+extern const Probe PROBES[RATE_COUNT];
+
+// Next to no work, in one op and in PROBE_CHAIN.
+enum { PROBE_CHAIN = 9 };
+extern const Probe PROBE_OF_ONE_OP, PROBE_OF_A_CHAIN;
+
+#endif

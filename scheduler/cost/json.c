@@ -1,0 +1,171 @@
+#include "scheduler/cost/json.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/text/decimal.h"
+
+enum { MAX_DEPTH = 32 };
+
+typedef struct {
+    Arena *arena;
+    const char *at, *end; // a NUL stands at the end
+    const char *line_start;
+    Location location;
+} Reader;
+
+// Skips white space, and says where that leaves the reader.
+static Location advance(Reader *r) {
+    for (; *r->at && strchr(" \t\r\n", *r->at); r->at++) {
+        if (*r->at == '\n') {
+            r->location.line++;
+            r->line_start = r->at + 1;
+        }
+    }
+    r->location.column = (int)(r->at - r->line_start) + 1;
+    return r->location;
+}
+
+static Error *expected(Reader *r, const char *what) {
+    return error_at(error_new(ERROR_INVALID, "expected %s", what), advance(r));
+}
+
+static bool take(Reader *r, const char *word) {
+    advance(r);
+    bool found = strncmp(r->at, word, strlen(word)) == 0;
+    r->at += found ? strlen(word) : 0;
+    return found;
+}
+
+// Reads what follows a backslash. Surrogates are encoded one by one, which keeps them distinct.
+static bool read_escape(Reader *r, Text *text) {
+    static const char NAMES[] = "\"\\/bfnrt", MEANINGS[] = "\"\\/\b\f\n\r\t";
+    const char *name = *r->at ? strchr(NAMES, *r->at) : NULL;
+    if (name) {
+        text_append_bytes(text, &MEANINGS[name - NAMES], 1);
+        r->at++;
+        return true;
+    }
+    if (*r->at != 'u' || strspn(r->at + 1, "0123456789abcdefABCDEF") < 4)
+        return false;
+    int code = (int)strtol(arena_string(r->arena, r->at + 1, 4), NULL, 16);
+    int more = (code >= 0x80) + (code >= 0x800);
+    text_printf(text, "%c", (more == 2 ? 0xe0 : more * 0xc0) | code >> 6 * more);
+    while (more-- > 0)
+        text_printf(text, "%c", 0x80 | (code >> 6 * more & 0x3f));
+    r->at += 5;
+    return true;
+}
+
+static Error *read_string(Reader *r, const char **string) {
+    if (!take(r, "\""))
+        return expected(r, "a string");
+    Text text = {0};
+    text_append(&text, "");
+    bool is_sound = true;
+    while (is_sound && *r->at != '"') {
+        if ((unsigned char)*r->at < ' ')
+            is_sound = false;
+        else if (*r->at++ == '\\')
+            is_sound = read_escape(r, &text);
+        else
+            text_append_bytes(&text, r->at - 1, 1);
+    }
+    *string = arena_string(r->arena, text.chars, text.length);
+    text_free(&text);
+    return is_sound && take(r, "\"") ? NULL : expected(r, "the rest of a string");
+}
+
+static bool take_digits(const char **at) {
+    const char *start = *at;
+    while (isdigit((unsigned char)**at))
+        ++*at;
+    return *at > start;
+}
+
+static Error *read_number(Reader *r, double *number) {
+    const char *at = r->at + (*r->at == '-');
+    bool is_sound = take_digits(&at);
+    if (is_sound && *at == '.') {
+        at++;
+        is_sound = take_digits(&at);
+    }
+    if (is_sound && (*at == 'e' || *at == 'E')) {
+        at += 1 + (at[1] == '+' || at[1] == '-');
+        is_sound = take_digits(&at);
+    }
+    if (!is_sound)
+        return expected(r, "a value");
+    *number =
+        float_decode(ELEMENT_F64, float_from_decimal(ELEMENT_F64, r->at, (size_t)(at - r->at)));
+    r->at = at;
+    return NULL;
+}
+
+static Error *read_value(Reader *r, int depth, Json *json);
+
+// members = (member ("," member)*)? ("]" | "}")
+// member  = (string ":")? value
+static Error *read_members(Reader *r, int depth, JsonKind kind, Json *json) {
+    const char *end = kind == JSON_OBJECT ? "}" : "]";
+    json->kind = kind;
+    if (depth == MAX_DEPTH)
+        return expected(r, "less nesting");
+    while (!take(r, end)) {
+        if (json->members.count && !take(r, ","))
+            return expected(r, arena_printf(r->arena, "',' or '%s'", end));
+        Json *member = ARENA_NEW(r->arena, Json);
+        if (kind == JSON_OBJECT) {
+            TRY(read_string(r, &member->key));
+            if (!take(r, ":"))
+                return expected(r, "':'");
+        }
+        TRY(read_value(r, depth + 1, member));
+        LIST_PUSH(r->arena, &json->members, member);
+    }
+    return NULL;
+}
+
+static Error *read_value(Reader *r, int depth, Json *json) {
+    json->location = advance(r);
+    if (take(r, "{"))
+        return read_members(r, depth, JSON_OBJECT, json);
+    if (take(r, "["))
+        return read_members(r, depth, JSON_ARRAY, json);
+    if (take(r, "null"))
+        return NULL;
+    json->number = take(r, "true");
+    if (json->number != 0 || take(r, "false")) {
+        json->kind = JSON_BOOL;
+        return NULL;
+    }
+    json->kind = *r->at == '"' ? JSON_STRING : JSON_NUMBER;
+    return *r->at == '"' ? read_string(r, &json->string) : read_number(r, &json->number);
+}
+
+Error *json_read(Arena *arena, const char *name, const char *chars, size_t length,
+                 const Json **json) {
+    const char *copy = arena_string(arena, length ? chars : "", length);
+    Reader r = {arena, copy, copy + length, copy, {name, 1, 1}};
+    Json *root = ARENA_NEW(arena, Json);
+    TRY(read_value(&r, 0, root));
+    advance(&r);
+    *json = root;
+    return r.at == r.end ? NULL : expected(&r, "the end of the file");
+}
+
+const Json *json_member(const Json *object, const char *key) {
+    for (int i = 0; object->kind == JSON_OBJECT && i < object->members.count; i++)
+        if (strcmp(object->members.items[i]->key, key) == 0)
+            return object->members.items[i];
+    return NULL;
+}
+
+void json_append_number(Text *text, double number) {
+    double unit = number > 0 ? pow(10, floor(log10(number)) - 3) : 1;
+    double rounded = fmin(round(number / unit) * unit, FLT_MAX);
+    float_to_text(text, ELEMENT_F32, float_encode(ELEMENT_F32, rounded));
+}

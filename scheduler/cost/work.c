@@ -1,0 +1,171 @@
+#include "scheduler/cost/work.h"
+
+#include <math.h>
+
+#include "passes/cluster/reduction.h"
+#include "scheduler/trips.h"
+
+enum {
+    GUESSED_TRIPS = 32,
+    MOST_OPS = 1024, // of one cluster, that are followed to see how much of an input is read
+    TEAM = 64,       // lanes or work-items that share a row
+};
+
+static double count_of(const Value *value) {
+    return (double)typical_count(value->type);
+}
+
+double typical_bytes(Type type) {
+    return (double)typical_count(type) * element_bytes(type.element);
+}
+
+double expected_trips(const Op *loop) {
+    int64_t trips = loop_trips(loop);
+    return trips == UNKNOWN_TRIPS ? GUESSED_TRIPS : (double)trips;
+}
+
+static void note_f64(void *found, const Op *op) {
+    for (int i = 0; i < op->operand_count; i++)
+        *(bool *)found |= element_part(op->operands[i]->type.element) == ELEMENT_F64;
+    for (int i = 0; i < op->result_count; i++)
+        *(bool *)found |= element_part(op->results[i].type.element) == ELEMENT_F64;
+}
+
+bool cluster_uses_f64(const Cluster *cluster) {
+    bool found = false;
+    region_walk(&(Region){.ops = cluster->ops}, note_f64, &found);
+    return found;
+}
+
+// Memory
+
+static bool picks_from(const Op *op, int operand) {
+    return operand == 0 &&
+           (op->opcode == OP_SLICE || op->opcode == OP_DYNAMIC_SLICE || op->opcode == OP_GATHER);
+}
+
+// The share of a value that the ops from `first` on read, given their own shares.
+static double share_read(const Cluster *cluster, const double *shares, int first,
+                         const Value *value) {
+    double share = 0;
+    for (int i = first; i < cluster->ops.count && share < 1; i++) {
+        const Op *op = cluster->ops.items[i];
+        for (int o = 0; o < op->operand_count; o++)
+            if (op->operands[o] == value)
+                share +=
+                    shares[i] * (picks_from(op, o) ? count_of(op->results) / count_of(value) : 1);
+    }
+    return share > 0 ? fmin(share, 1) : 1; // what no op reads is an output, or a region's capture
+}
+
+static double bytes_read(const Cluster *cluster) {
+    double shares[MOST_OPS], bytes = 0;
+    bool is_followed = cluster->ops.count <= MOST_OPS;
+    for (int i = cluster->ops.count; is_followed && i-- > 0;)
+        shares[i] = share_read(cluster, shares, i + 1, cluster->ops.items[i]->results);
+    for (int i = 0; i < cluster->inputs.count; i++) {
+        const Value *input = cluster->inputs.items[i];
+        bytes +=
+            typical_bytes(input->type) * (is_followed ? share_read(cluster, shares, 0, input) : 1);
+    }
+    return bytes;
+}
+
+static double bytes_written(const Cluster *cluster) {
+    double bytes = 0;
+    for (int i = 0; i < cluster->outputs.count; i++) {
+        Type type = cluster->outputs.items[i]->type;
+        double changed = (double)typical_count(cluster->shape) * element_bytes(type.element);
+        bytes += fmin(typical_bytes(type), cluster->destinations.count ? changed : INFINITY);
+    }
+    return bytes;
+}
+
+// Ops with rates of their own
+
+// The number of slices of a gather's result, or of windows in a scatter's updates.
+static double slice_count(const Op *op, const Value *sliced) {
+    Dims starts = dims_except(sliced->type.rank, op_ints(op, ATTR_OFFSET_DIMS), (Ints){0});
+    return (double)volume_of(sliced->type, dims_view(&starts)).typical;
+}
+
+static void count_op(const Op *op, double *amounts) {
+    const Value *last = op->operand_count ? op->operands[op->operand_count - 1] : NULL;
+    switch (op->opcode) {
+    case OP_GATHER: amounts[RATE_GATHERS] += slice_count(op, op->results); break;
+    case OP_SCATTER:
+        amounts[RATE_SCATTERS] += slice_count(op, last);
+        amounts[RATE_SCATTERED_ELEMENTS] += count_of(last);
+        break;
+    case OP_CUMULATIVE: amounts[RATE_SCANNED_ELEMENTS] += count_of(op->results); break;
+    case OP_TOP_K: // about this many elements are among the best so far, when they go by
+        amounts[RATE_SELECTED_ELEMENTS] += count_of(last);
+        amounts[RATE_RANKED_ELEMENTS] +=
+            count_of(op->results) * (1 + log(fmax(count_of(last) / count_of(op->results), 1)));
+        break;
+    case OP_SORT:
+        amounts[RATE_COMPARISONS] +=
+            count_of(last) *
+            log2((double)typical_size(last->type, (int)op_int(op, ATTR_DIMENSION)));
+        break;
+    default: break;
+    }
+}
+
+// Clusters
+
+// How many elements can be worked on side by side, given a device with room for them.
+static double width_of(const Cluster *cluster) {
+    double elements = (double)typical_count(cluster->shape);
+    if (cluster->row_rank == NO_ROWS)
+        return elements;
+    return fmax(elements,
+                (double)volume_between(cluster->shape, 0, cluster->row_rank).typical * TEAM);
+}
+
+// The whole loop runs on one core's lanes, or on one work-item.
+static double loop_steps(const Cluster *loop, const Target *target) {
+    double lanes = target->loops == LOOPS_SIMD ? target->vector_bytes / 4.0 : 1, steps = 0;
+    for (int r = 0; r < loop->anchor->region_count; r++) {
+        for (int i = 0; i < loop->regions[r].count; i++) {
+            const Cluster *inner = loop->regions[r].items[i];
+            steps += inner->work / fmin(width_of(inner), lanes);
+        }
+    }
+    return steps * expected_trips(loop->anchor);
+}
+
+Work cluster_work(const Cluster *cluster, const Target *target) {
+    Work work = {.launches = 1};
+    double *amounts = work.amounts;
+    if (cluster->kind == CLUSTER_LOOP) {
+        amounts[RATE_SERIAL_STEPS] = loop_steps(cluster, target);
+        return work;
+    }
+    amounts[RATE_BYTES] = bytes_read(cluster) + bytes_written(cluster);
+    for (int i = 0; i < cluster->ops.count; i++)
+        count_op(cluster->ops.items[i], amounts);
+    if (cluster->kind == CLUSTER_CONTRACTION)
+        amounts[RATE_MULTIPLY_ADDS] =
+            count_of(cluster->anchor->results) * (double)fold_volume(cluster->anchor).typical;
+    amounts[RATE_INSTRUCTIONS] = fmax(cluster->work - amounts[RATE_MULTIPLY_ADDS], 0);
+    amounts[RATE_SERIAL_STEPS] = cluster->work / width_of(cluster);
+    if (cluster_uses_f64(cluster)) {
+        amounts[RATE_F64_INSTRUCTIONS] = amounts[RATE_INSTRUCTIONS] + amounts[RATE_MULTIPLY_ADDS];
+        amounts[RATE_INSTRUCTIONS] = amounts[RATE_MULTIPLY_ADDS] = 0;
+    }
+    return work;
+}
+
+void work_add(Work *sum, const Work *more, double times) {
+    for (int r = 0; r < RATE_COUNT; r++)
+        sum->amounts[r] += more->amounts[r] * times;
+    sum->launches += more->launches * times;
+}
+
+double work_seconds(const Work *work, const Profile *profile) {
+    double seconds = work->launches * profile->launch_seconds;
+    for (int r = 0; r < RATE_COUNT; r++)
+        seconds += work->amounts[r] / profile->rates[r];
+    return seconds;
+}
