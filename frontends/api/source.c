@@ -2,6 +2,7 @@
 #include "frontends/api/source.h"
 
 #include "frontends/api/options.h"
+#include "ir/bytecode/bytecode.h"
 #include "ir/graph/verify.h"
 #include "ir/text/text.h"
 #include "passes/pipeline.h"
@@ -9,7 +10,9 @@
 
 Error *load_module(Arena *arena, const void *source, size_t size, Location start,
                    const Module **module) {
-    Error *error = read_module(arena, size ? source : "", size, start, module);
+    Error *error = is_bytecode(source, size)
+                       ? read_bytecode(arena, source, size, module)
+                       : read_module(arena, size ? source : "", size, start, module);
     return error_context(error ? error : verify_module(*module), "%s", start.file);
 }
 

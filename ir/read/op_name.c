@@ -23,6 +23,7 @@ static const Meaning SYNONYMS[] = {
     {"check.expect_almost_eq_const", OP_EXPECT_ALMOST_EQ, ROLE_EXPECT_CONST},
     {"sdy.sharding_constraint", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
     {"sdy.reshard", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
+    {"builtin.unrealized_conversion_cast", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
     {"mhlo.copy", OP_OPTIMIZATION_BARRIER, ROLE_IDENTITY},
     {"return", OP_OPTIMIZATION_BARRIER, ROLE_RETURN},
     {"func.return", OP_OPTIMIZATION_BARRIER, ROLE_RETURN},

@@ -1,0 +1,159 @@
+// VHLO's types.
+#include "ir/bytecode/reader.h"
+
+enum {
+    TYPE_CODE_COMPLEX = 1,
+    TYPE_CODE_FUNCTION = 8,
+    TYPE_CODE_TENSOR = 20,
+    TYPE_CODE_TENSOR_WITH_ENCODING = 21,
+    TYPE_CODE_TOKEN = 22,
+    TYPE_CODE_TUPLE = 23,
+    TYPE_CODE_QUANTISED = 24,
+    TYPE_CODE_UNRANKED_TENSOR = 25,
+    TYPE_CODE_WITNESS = 26,
+    TYPE_CODE_QUANTISED_PER_AXIS = 30,
+    TYPE_CODE_NONE = 33,
+    TYPE_CODE_TF32 = 34,
+    TYPE_CODE_BUFFER = 41,
+    TYPE_CODE_FUTURE = 42,
+};
+
+static const struct {
+    int code;
+    Element element;
+} ELEMENTS[] = {
+    {0, ELEMENT_I1},          {2, ELEMENT_BF16},        {3, ELEMENT_F16},
+    {4, ELEMENT_F32},         {5, ELEMENT_F64},         {6, ELEMENT_F8E4M3FN},
+    {7, ELEMENT_F8E5M2},      {9, ELEMENT_INDEX},       {10, ELEMENT_I4},
+    {11, ELEMENT_I8},         {12, ELEMENT_I16},        {13, ELEMENT_I32},
+    {14, ELEMENT_I64},        {15, ELEMENT_UI4},        {16, ELEMENT_UI8},
+    {17, ELEMENT_UI16},       {18, ELEMENT_UI32},       {19, ELEMENT_UI64},
+    {27, ELEMENT_F8E4M3FNUZ}, {28, ELEMENT_F8E5M2FNUZ}, {29, ELEMENT_F8E4M3B11FNUZ},
+    {31, ELEMENT_I2},         {32, ELEMENT_UI2},        {35, ELEMENT_F8E4M3},
+    {36, ELEMENT_F8E3M4},     {37, ELEMENT_F4E2M1FN},   {38, ELEMENT_F6E2M3FN},
+    {39, ELEMENT_F6E3M2FN},   {40, ELEMENT_F8E8M0FNU},
+};
+
+static const char *const OUT_OF_SCOPE[] = {
+    [TYPE_CODE_QUANTISED] = "quantised", [TYPE_CODE_QUANTISED_PER_AXIS] = "quantised",
+    [TYPE_CODE_WITNESS] = "witness",     [TYPE_CODE_NONE] = "none",
+    [TYPE_CODE_TF32] = "tf32",           [TYPE_CODE_BUFFER] = "buffer",
+    [TYPE_CODE_FUTURE] = "future",
+};
+
+// Tuples of tuples could otherwise describe a vast type in a few bytes.
+enum { MAX_INNER_TYPES = 1 << 16 };
+
+typedef struct DecodedType {
+    Type type;
+    int inner_count, height;
+} DecodedType;
+
+static Element decode_plain_element(Decoder *r, const Entry *entry) {
+    int code = entry->code;
+    for (int i = 0; i < COUNT_OF(ELEMENTS); i++)
+        if (ELEMENTS[i].code == code)
+            return ELEMENTS[i].element;
+    if (code == CODE_OTHER || code >= BUILTIN_CODES)
+        reject(r, ERROR_UNSUPPORTED, "types of other dialects than VHLO are not supported");
+    else if (code >= COUNT_OF(OUT_OF_SCOPE))
+        reject(r, ERROR_UNSUPPORTED, "%.40s has a type, number %d, that is newer than yoke",
+               r->producer, code);
+    else if (OUT_OF_SCOPE[code])
+        reject(r, ERROR_UNSUPPORTED, "%s types are not supported", OUT_OF_SCOPE[code]);
+    else
+        reject(r, ERROR_INVALID, "expected the type of an element");
+    return ELEMENT_F32;
+}
+
+static Element decode_element(Decoder *r, const Entry *entry) {
+    if (entry->code != TYPE_CODE_COMPLEX)
+        return decode_plain_element(r, entry);
+    Bytes in = entry->payload;
+    Element part = decode_plain_element(r, type_at(r, take_number(r, &in)));
+    if (part != ELEMENT_F32 && part != ELEMENT_F64)
+        reject(r, ERROR_INVALID, "the parts of a complex number must be f32 or f64");
+    return part == ELEMENT_F64 ? ELEMENT_C128 : ELEMENT_C64;
+}
+
+// tensor ::= encoding? (rank dimension*)? element
+// An encoding holds bounds, which the graph does not keep.
+static Type decode_tensor(Decoder *r, const Entry *entry) {
+    Bytes in = entry->payload;
+    if (entry->code == TYPE_CODE_TENSOR_WITH_ENCODING)
+        take_attribute(r, &in);
+    int rank = entry->code == TYPE_CODE_UNRANKED_TENSOR ? UNKNOWN_RANK : take_count(r, &in);
+    if (rank > MAX_RANK)
+        reject(r, ERROR_UNSUPPORTED, "a rank above %d is not supported", MAX_RANK);
+    Dims dims = {0};
+    while (dims.count < rank && !r->error) {
+        int64_t size = take_signed(r, &in);
+        if (size < 0 && size != INT64_MIN)
+            reject(r, ERROR_INVALID, "a dimension cannot be negative");
+        dims_push(&dims, size < 0 ? UNKNOWN_DIM : size);
+    }
+    Element element = decode_element(r, type_at(r, take_number(r, &in)));
+    return r->error ? type_rank0(element) : type_tensor(r->arena, element, rank, dims.items);
+}
+
+// tuple ::= count type*
+static DecodedType decode_tuple(Decoder *r, Bytes in) {
+    DecodedType tuple = {{TYPE_TUPLE}};
+    if (!nest(r))
+        return tuple;
+    TypeList members = {0};
+    for (int i = take_count(r, &in); i > 0 && !r->error; i--) {
+        Entry *member = type_at(r, take_number(r, &in));
+        LIST_PUSH(r->arena, &members, decode_type(r, member));
+        tuple.inner_count += 1 + member->type->inner_count;
+        tuple.height = (int)max_i64(tuple.height, 1 + member->type->height);
+        if (tuple.inner_count > MAX_INNER_TYPES || tuple.height > MAX_NESTING)
+            reject(r, ERROR_UNSUPPORTED,
+                   "a tuple of more than %d types, or deeper than %d, is not supported",
+                   MAX_INNER_TYPES, MAX_NESTING);
+    }
+    unnest(r);
+    tuple.type.members = members.items;
+    tuple.type.member_count = members.count;
+    return r->error ? (DecodedType){{TYPE_TUPLE}} : tuple;
+}
+
+static DecodedType decode_afresh(Decoder *r, const Entry *entry) {
+    switch (entry->code) {
+    case TYPE_CODE_TENSOR:
+    case TYPE_CODE_TENSOR_WITH_ENCODING:
+    case TYPE_CODE_UNRANKED_TENSOR: return (DecodedType){decode_tensor(r, entry)};
+    case TYPE_CODE_TUPLE: return decode_tuple(r, entry->payload);
+    case TYPE_CODE_TOKEN: return (DecodedType){{TYPE_TOKEN}};
+    default: return (DecodedType){{TYPE_SCALAR, decode_element(r, entry)}};
+    }
+}
+
+Type decode_type(Decoder *r, Entry *entry) {
+    if (!entry->type) {
+        DecodedType decoded = decode_afresh(r, entry);
+        entry->type = ARENA_COPY(r->scratch, DecodedType, &decoded, 1);
+    }
+    return entry->type->type;
+}
+
+Type take_type(Decoder *r, Bytes *in) {
+    return decode_type(r, type_at(r, take_number(r, in)));
+}
+
+TypeList take_types(Decoder *r, Bytes *in) {
+    TypeList types = {0};
+    for (int i = take_count(r, in); i > 0 && !r->error; i--)
+        LIST_PUSH(r->scratch, &types, take_type(r, in));
+    return types;
+}
+
+void decode_function_type(Decoder *r, const Entry *attribute, TypeList *inputs, TypeList *results) {
+    Bytes in = open_attribute(r, attribute, VHLO_TYPE, "a type");
+    const Entry *type = type_at(r, take_number(r, &in));
+    if (type->code != TYPE_CODE_FUNCTION)
+        reject(r, ERROR_INVALID, "expected the type of a function");
+    in = type->payload;
+    *inputs = take_types(r, &in);
+    *results = take_types(r, &in);
+}
