@@ -190,8 +190,9 @@ static bool is_default(Attribute a) {
     case ATTR_HAS_SIDE_EFFECT:
     case ATTR_INDICES_ARE_SORTED:
     case ATTR_UNIQUE_INDICES:
+    case ATTR_LOWER:
     case ATTR_IS_STABLE: return a.integer == 0;
-    case ATTR_BACKEND_CONFIG: return !*a.string;
+    case ATTR_BACKEND_CONFIG: return !*a.string || strcmp(a.string, "{}") == 0;
     default: return false;
     }
 }
@@ -201,7 +202,9 @@ Attribute find_in_bytecode(void *reader, const char *dictionary, const char *nam
     Decoder *r = reader;
     Entry *entry = dictionary ? dictionary_find(r, op_find(r, dictionary), name) : op_find(r, name);
     Attribute found = entry ? decode_value(r, entry, key) : (Attribute){ATTR_NONE};
-    return is_default(found) ? (Attribute){ATTR_NONE} : found;
+    return is_default(found) && !attribute_is_required(r->op->name->opcode, key)
+               ? (Attribute){ATTR_NONE}
+               : found;
 }
 
 static Ints decode_layout(Decoder *r, const LayoutSpelling *spelling) {

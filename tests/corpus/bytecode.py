@@ -15,6 +15,17 @@ from pathlib import Path
 UNSUPPORTED = 2
 IR = 4  # the section of ops
 
+# StableHLO's verifier lets these through, but its specification does not: a comparison of floats is
+# FLOAT or TOTALORDER (compare, C3), and a generator's state has rank 1 (rng_bit_generator, I2).
+INVALID = {
+    "attr_comparison_type_signed",
+    "attr_comparison_type_unsigned",
+    "attr_rng_algorithm_default",
+    "attr_rng_algorithm_philox",
+    "attr_rng_algorithm_three_fry",
+    "op_rng_bit_generator",
+}
+
 
 class Cursor:
     def __init__(self, data, at=0):
@@ -106,7 +117,8 @@ def compare(read, path):
         if text[0] != binary[0] or (text[0] == 0 and text != binary):
             outcome = "different"
         else:
-            outcome = {0: "the same", UNSUPPORTED: "out of scope"}.get(text[0], "refused")
+            refusal = "invalid" if name in INVALID else "refused"
+            outcome = {0: "the same", UNSUPPORTED: "out of scope"}.get(text[0], refusal)
         yield name, outcome, f"{text[1]}\n{binary[1]}"
 
 

@@ -42,6 +42,16 @@ typedef struct {
     NameList result_names;
 } Header;
 
+static const bool *find_donors(Parser *p, ArgumentList arguments) {
+    const char *next = p->l->at;
+    bool *donors = ARENA_ARRAY(p->arena, bool, arguments.count);
+    for (int i = 0; i < arguments.count; i++)
+        donors[i] = enter_field(p, arguments.items[i].attributes, "tf.aliasing_output") ||
+                    integer_field(p, arguments.items[i].attributes, "jax.buffer_donor", false);
+    seek(p->l, next);
+    return donors;
+}
+
 static void add_function(Reader *r, Header h) {
     Parser *p = r->p;
     Function *f = h.function;
@@ -51,6 +61,7 @@ static void add_function(Reader *r, Header h) {
             LIST_PUSH(p->scratch, &r->pending,
                       (PendingName){h.arguments.items[i].location, &names[i]});
     f->parameter_names = names;
+    f->donors = find_donors(p, h.arguments);
     f->result_types = ARENA_COPY(p->arena, Type, h.result_types.items, h.result_types.count);
     f->result_names = h.result_names.count == h.result_types.count ? h.result_names.items : NULL;
     f->value_count = p->out.value_count;
@@ -141,6 +152,9 @@ static void decode_function_fields(Parser *p, Header *h, Fields fields) {
         agrees = type_equal(inputs.items[i], h->arguments.items[i].type);
     if (!agrees)
         fail_at(p->l, p->l->subject.chars, "the block's arguments differ from the function's type");
+    if (enter_field(p, fields, "arg_attrs") && expect(p->l, "["))
+        for (int i = 0; i < h->arguments.count && next_item(p->l, i, "]"); i++)
+            parse_optional_dictionary(p, &h->arguments.items[i].attributes);
     if (enter_field(p, fields, "res_attrs") && expect(p->l, "["))
         for (int i = 0; next_item(p->l, i, "]"); i++)
             LIST_PUSH(p->arena, &h->result_names, parse_result_name(p));

@@ -96,6 +96,7 @@ typedef struct {
     Span name;
     Type type;
     const char *location; // what is inside its loc(...), or NULL
+    Fields attributes;
 } Argument;
 
 typedef LIST(Argument) ArgumentList;

@@ -154,7 +154,7 @@ Argument parse_argument(Parser *p) {
     Argument argument = {.name = lex_name(p->l, '%', "an argument")};
     expect(p->l, ":");
     argument.type = parse_type(p);
-    parse_optional_dictionary(p, &(Fields){0});
+    parse_optional_dictionary(p, &argument.attributes);
     argument.location = skip_location(p);
     return argument;
 }
