@@ -7,6 +7,9 @@
 
 #include "support/map.h"
 
+// On a grid, buffers and local arrays begin at a multiple of this.
+enum { GRID_ALIGNMENT = 16 };
+
 typedef struct {
     Arena *arena;
     Text types, shared, code; // the program's parts; `shared` has tables and functions
@@ -14,6 +17,7 @@ typedef struct {
     const char **arrays;      // an expression for each of the kernel's own
     int widest;               // lanes
     bool uses_f64;
+    bool is_grid;
 } Emitter;
 
 // Intel's CPU compiler reorders a float sum when it vectorises a loop, though nothing allows it to.
@@ -301,30 +305,58 @@ static const char *element(Emitter *e, const Inst *access) {
     return FORMAT("%s[v%d]", array_name(e, access->array), access->args[0]->id);
 }
 
+// The consecutive lanes of an access. A GPU moves them in one instruction only if it knows that
+// they are aligned.
+static const char *whole_vector(Emitter *e, const Inst *access, const Inst *x) {
+    Space space = access->array->space;
+    const char *address = FORMAT("&%s", element(e, access));
+    bool is_aligned = e->is_grid && (space == SPACE_BUFFER || space == SPACE_LOCAL) &&
+                      access->args[0]->facts.multiple % x->lanes == 0 &&
+                      x->lanes * scalar_bits(x->scalar) <= 8 * GRID_ALIGNMENT;
+    return is_aligned ? FORMAT("*(%s %s *)%s", SPACES[space], type_of(e, x), address)
+                      : vector_at(e, x, space, address);
+}
+
 // Declares `NAMEs`, which holds the lanes of the vector `NAME` as an array.
 static void emit_lanes_of(Emitter *e, const char *name, Scalar scalar, int lanes) {
     text_printf(&e->shared, "  union { %s all; %s lane[%d]; } %ss = {%s};\n",
                 type_name(e, scalar, lanes), SCALARS[scalar], lanes, name, name);
 }
 
-// The lanes are a loop because that is much quicker to compile. Short ones may be unrolled, which
-// keeps them in a GPU's registers.
-static void emit_access_body(Emitter *e, const Inst *access) {
-    bool loads = access->op == K_LOAD;
-    const Inst *offset = access->args[0], *x = loads ? access : access->args[2];
-    if (offset->lanes == 1)
-        text_printf(&e->shared,
-                    loads ? "  if (!(%s)) return %s;\n" : "  if (!(%s)) { %s = x; return; }\n",
-                    any(e, "~mask", x->lanes), vector_at(e, x, access->array->space, "array + at"));
-    else
+// A loop is much quicker to compile, but it would take the lanes out of a GPU's registers.
+static void emit_lane_loop(Emitter *e, const Inst *access, const Inst *x) {
+    const Inst *offset = access->args[0];
+    if (offset->lanes > 1)
         emit_lanes_of(e, "at", offset->scalar, x->lanes);
     emit_lanes_of(e, "mask", K_BOOL, x->lanes);
     emit_lanes_of(e, "x", x->scalar, x->lanes);
     text_printf(&e->shared, "%s  for (int i = 0; i < %d; i++)\n    if (masks.lane[i]) ",
                 x->lanes > 4 ? "#pragma unroll 1\n" : "", x->lanes);
     text_printf(&e->shared,
-                loads ? "xs.lane[i] = array[%s];\n  return xs.all;\n" : "array[%s] = xs.lane[i];\n",
+                x == access ? "xs.lane[i] = array[%s];\n  return xs.all;\n"
+                            : "array[%s] = xs.lane[i];\n",
                 offset->lanes == 1 ? "at + i" : "ats.lane[i]");
+}
+
+static void emit_each_lane(Emitter *e, const Inst *access, const Inst *x) {
+    for (int i = 0; i < x->lanes; i++) {
+        const char *place =
+            FORMAT(access->args[0]->lanes == 1 ? "array[at + 0x%x]" : "array[at.s%x]", i);
+        const char *own = FORMAT("x.s%x", i);
+        text_printf(&e->shared, "  if (mask.s%x) %s = %s;\n", i, x == access ? own : place,
+                    x == access ? place : own);
+    }
+    text_append(&e->shared, x == access ? "  return x;\n" : "");
+}
+
+static void emit_access_body(Emitter *e, const Inst *access) {
+    bool loads = access->op == K_LOAD;
+    const Inst *x = loads ? access : access->args[2];
+    if (access->args[0]->lanes == 1)
+        text_printf(&e->shared,
+                    loads ? "  if (!(%s)) return %s;\n" : "  if (!(%s)) { %s = x; return; }\n",
+                    any(e, "~mask", x->lanes), vector_at(e, x, access->array->space, "array + at"));
+    (e->is_grid ? emit_each_lane : emit_lane_loop)(e, access, x);
 }
 
 // Calls a function for what OpenCL lacks: a masked access to a vector, or a scatter. `x` is what to
@@ -358,7 +390,7 @@ static const char *load(Emitter *e, const Inst *inst) {
         return call_access(e, inst, FORMAT("(%s)0", type_of(e, inst)));
     if (offset->lanes > 1)
         return vector(e, inst, gathered_lane);
-    return vector_at(e, inst, inst->array->space, FORMAT("&%s", element(e, inst)));
+    return whole_vector(e, inst, inst);
 }
 
 static const char *store(Emitter *e, const Inst *inst) {
@@ -368,8 +400,7 @@ static const char *store(Emitter *e, const Inst *inst) {
                       x->id);
     if (mask || offset->lanes > 1)
         return call_access(e, inst, value(e, x));
-    return FORMAT("%s = v%d", vector_at(e, x, inst->array->space, FORMAT("&%s", element(e, inst))),
-                  x->id);
+    return FORMAT("%s = v%d", whole_vector(e, inst, x), x->id);
 }
 
 static const char *atomic(Emitter *e, const Inst *inst) {
@@ -488,8 +519,11 @@ static void emit_kernel(Emitter *e, const Kernel *kernel, int number) {
         const Array *array = kernel->arrays.items[i];
         e->arrays[i] = array->space == SPACE_CONSTANT ? table(e, array) : FORMAT("a%d", i);
         if (array->space != SPACE_CONSTANT)
-            text_printf(&e->code, "  %s %s a%d[%" PRId64 "];\n", SPACES[array->space],
-                        type_name(e, array->scalar, 1), i, array->count);
+            text_printf(&e->code, "  %s %s a%d[%" PRId64 "]%s;\n", SPACES[array->space],
+                        type_name(e, array->scalar, 1), i, array->count,
+                        e->is_grid && array->space == SPACE_LOCAL
+                            ? FORMAT(" __attribute__((aligned(%d)))", GRID_ALIGNMENT)
+                            : "");
     }
     text_append(&e->code, "  long group = get_group_id(1) * get_num_groups(0) + get_group_id(0);\n"
                           "  if (group >= groups) return;\n");
@@ -515,7 +549,7 @@ static Error *check_fit(const Emitter *e, const Target *target, const Kernel *ke
 }
 
 Error *opencl_emit(Text *source, const Target *target, const Kernel *const *kernels, int count) {
-    Emitter e = {arena_new()};
+    Emitter e = {arena_new(), .is_grid = target->loops == LOOPS_GRID};
     Error *error = NULL;
     for (int i = 0; i < count && !error; i++) {
         emit_kernel(&e, kernels[i], i);

@@ -17,11 +17,13 @@ static Facts anything(Scalar scalar) {
     return (Facts){-max - 1, max, 1, false};
 }
 
-// Facts of an exact result, which hold only if it fits the type.
+// Facts of an exact result. If it may not fit the type, only a power of two still divides it.
 static Facts exactly(Scalar scalar, Wide min, Wide max, Wide multiple) {
     Facts all = anything(scalar);
-    if (min < all.min || max > all.max)
-        return all;
+    if (min < all.min || max > all.max) {
+        Wide power = multiple & -multiple;
+        return (Facts){all.min, all.max, power > 0 && power <= all.max ? (int64_t)power : 1, false};
+    }
     return (Facts){(int64_t)min, (int64_t)max, multiple <= all.max ? (int64_t)multiple : 1, true};
 }
 

@@ -87,6 +87,12 @@ Volume fold_volume(const Op *op) {
     return volume_between(shape_view(&terms), 0, terms.dims.count);
 }
 
+bool fold_regroups(const Op *op, Opcode *opcode) {
+    *opcode = OP_ADD;
+    return fold_volume(op).typical > SHORT_REDUCTION &&
+           (op_info(op)->class == CLASS_CONTRACTION || region_is_monoid(op->regions[0], opcode));
+}
+
 // How many terms are adjacent in an operand that is reduced along these dimensions.
 static int64_t run_length(Type type, Ints reduced) {
     int first = type.rank;
@@ -120,16 +126,34 @@ ProductDims product_dims(const Op *op) {
     return (ProductDims){dims_range(0, batch), {dims_range(batch, split), dims_range(split, rank)}};
 }
 
-bool contraction_is_tiled(const Op *op) {
+int column_side(const Op *op) {
+    ProductDims dims = product_dims(op);
+    return !ints_contain(dims_view(&dims.free[0]), minor_dimension(op->results[0].type));
+}
+
+bool lies_along_terms(const Op *op, int side) {
+    int minor = minor_dimension(op->operands[side]->type);
+    if (op->opcode == OP_CONVOLUTION)
+        return op_ints(op, side ? ATTR_KERNEL_LAYOUT : ATTR_INPUT_LAYOUT).items[1] == minor;
+    return ints_contain(
+        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS),
+        minor);
+}
+
+bool contraction_reuses_operands(const Op *op) {
     Type type = op->results[0].type;
-    if (op_info(op)->class != CLASS_CONTRACTION || !element_is(type.element, KIND_FLOAT) ||
-        op_int(op, ATTR_FEATURE_GROUP_COUNT) > 1 || op_int(op, ATTR_BATCH_GROUP_COUNT) > 1)
+    if (op_info(op)->class != CLASS_CONTRACTION || op_int(op, ATTR_FEATURE_GROUP_COUNT) > 1 ||
+        op_int(op, ATTR_BATCH_GROUP_COUNT) > 1)
         return false;
     ProductDims dims = product_dims(op);
     int64_t rows = volume_of(type, dims_view(&dims.free[0])).typical;
     int64_t columns = volume_of(type, dims_view(&dims.free[1])).typical;
     Volume terms = fold_volume(op);
     return min_i64(min_i64(rows, columns), terms.typical) >= FEWEST_TILED &&
-           terms.actual <= MOST_TILED_TERMS &&
            (double)rows * (double)columns * (double)terms.typical >= LEAST_TILED_WORK;
+}
+
+bool contraction_is_tiled(const Op *op) {
+    return contraction_reuses_operands(op) && element_is(op->results[0].type.element, KIND_FLOAT) &&
+           fold_volume(op).actual <= MOST_TILED_TERMS;
 }

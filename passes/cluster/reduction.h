@@ -22,6 +22,8 @@ bool op_is_fold(const Op *op);
 // The extents of that loop. A convolution's are its window's, and then the input features.
 Shape fold_terms(const Op *op);
 Volume fold_volume(const Op *op);
+// Whether its terms may be combined in any order, and by which op.
+bool fold_regroups(const Op *op, Opcode *opcode);
 // Whether the terms lie side by side in memory and may be regrouped, so that lanes or work-items do
 // best to share the terms of one element rather than to take an element each.
 bool fold_runs_along_rows(const Op *op);
@@ -33,7 +35,13 @@ typedef struct {
 } ProductDims;
 
 ProductDims product_dims(const Op *op);
+// The operand that varies along the result's last dimension.
+int column_side(const Op *op);
+// Whether the operand's neighbours in memory are neighbouring terms.
+bool lies_along_terms(const Op *op, int side);
 // Whether the contraction reuses its operands enough to be worth packing them into tiles.
+bool contraction_reuses_operands(const Op *op);
+// Whether it is tiled on every target, and so anchors its cluster.
 bool contraction_is_tiled(const Op *op);
 
 #endif

@@ -3,9 +3,9 @@
 //
 //   for row:  max = for j ...;  sum = for j ...;  for j: store exp(x[row, j] - max) / sum
 //
-// Either each lane runs a fold of its own, or the lanes (on a grid, the work-items) share the terms
-// of one and combine their parts at the end.
-#include "passes/lower/lowering.h"
+// Either each lane runs a fold of its own, or the lanes share the terms of one and combine their
+// parts at the end. On a grid, work-items may share them: see grid/team.c.
+#include "passes/lower/grid/grid.h"
 
 // A float sum adds at most this many terms or partial sums in a row, which bounds its error.
 enum { LONGEST_RUN = 128, BLOCK = 64 };
@@ -22,8 +22,8 @@ typedef struct {
     const Index *result;
     Type extents;
     Index term;
-    int last_loop;   // the first of the dimensions that the innermost loop covers
-    int lanes, team; // with which the innermost loop shares its terms
+    int last_loop; // the first of the dimensions that the innermost loop covers
+    int lanes;     // with which the innermost loop shares its terms
     int cell_lanes;
 
     bool regroups; // then there is one accumulator, and these describe it:
@@ -46,12 +46,9 @@ static Number merge(const Fold *f, Number x, Number y) {
 }
 
 static Number add_product(const Fold *f, Number sum) {
-    KernelBuilder *k = f->l->k;
     Number x = contraction_factor(f->l, f->op, 0, f->result, &f->term);
     Number y = contraction_factor(f->l, f->op, 1, f->result, &f->term);
-    if (element_is(sum.element, KIND_FLOAT))
-        return (Number){sum.element, {k_fma(k, x.parts[0], y.parts[0], sum.parts[0])}};
-    return number_binary(k, OP_ADD, sum, number_binary(k, OP_MULTIPLY, x, y));
+    return multiply_add(f->l, x, y, sum);
 }
 
 static void take_term(const Fold *f, const Cell *cells) {
@@ -79,12 +76,12 @@ static void take_range(Fold *f, int d, const Inst *begin, const Inst *end, int64
                        const Cell *cells) {
     Lowering *l = f->l;
     bool is_last = d == f->last_loop;
-    int64_t step = is_last ? f->lanes * f->team : 1, block = step;
+    int64_t step = is_last ? f->lanes : 1, block = step;
     while (f->blocked && span / block > LONGEST_RUN)
         block *= BLOCK;
     if (is_last && block == step) {
         Dims dims = dims_range(d, f->extents.rank);
-        for (Strip s = {begin, end, f->lanes, f->team}; strip_next(l, &s);) {
+        for (Strip s = {begin, end, f->lanes, 1}; strip_next(l, &s);) {
             split_position(l, s.at, f->extents, dims_view(&dims), &f->term);
             f->term.mask = s.mask;
             take_term(f, cells);
@@ -110,39 +107,19 @@ static void take_dimension(Fold *f, int d, const Cell *cells) {
         d++;
     Size size = size_between(f->l, f->extents, d, d == f->last_loop ? f->extents.rank : d + 1);
     // An extent that varies is blocked even when it is short, so that one kernel serves both.
-    int64_t least = size.varies ? 2 * LONGEST_RUN * f->lanes * f->team : 0;
+    int64_t least = size.varies ? 2 * LONGEST_RUN * f->lanes : 0;
     take_range(f, d, index_constant(f->l, 0), size.value, max_i64(size.actual, least), cells);
 }
 
-static Number merge_lanes(const Fold *f, Number x) {
-    for (int half = f->lanes / 2; half >= 1; half /= 2) {
+Number fold_lanes(Lowering *l, Opcode opcode, Number x, int lanes) {
+    for (int half = lanes / 2; half >= 1; half /= 2) {
         uint8_t picks[UINT8_MAX];
         for (int i = 0; i < 2 * half; i++)
             picks[i] = (uint8_t)i;
-        x = merge(f, number_shuffle(f->l, x, x, picks, half),
-                  number_shuffle(f->l, x, x, picks + half, half));
+        x = number_binary(l->k, opcode, number_shuffle(l, x, x, picks, half),
+                          number_shuffle(l, x, x, picks + half, half));
     }
     return x;
-}
-
-// A tree in local memory, whose result every work-item gets.
-static Number merge_team(const Fold *f, Number x) {
-    Lowering *l = f->l;
-    KernelBuilder *k = l->k;
-    const Array *parts = k_array(k, SPACE_LOCAL, storage_scalar(f->element), 2 * f->team);
-    const Inst *member = k_resize(k, k_local_id(k), l->index);
-    number_store(k, parts, member, NULL, x);
-    k_barrier(k);
-    const Inst *round = begin_counting(l, index_constant(l, __builtin_ctz((unsigned)f->team)));
-    const Inst *half = k_binary(k, K_LSHR, index_constant(l, f->team / 2), round);
-    k_if(k, k_lt(k, member, half));
-    number_store(k, parts, member, NULL,
-                 merge(f, number_load(k, f->element, parts, member, NULL),
-                       number_load(k, f->element, parts, k_add(k, member, half), NULL)));
-    k_end(k);
-    k_barrier(k);
-    k_end(k);
-    return number_load(k, f->element, parts, index_constant(l, 0), NULL);
 }
 
 static void choose_sharing(Fold *f) {
@@ -155,8 +132,6 @@ static void choose_sharing(Fold *f) {
         f->last_loop = 0;
         run = typical_count(f->extents);
     }
-    // Only outside all loops and conditions is the whole team sure to be present.
-    f->team = l->k->block == l->k->kernel->body ? l->team : 1;
     int64_t lanes = natural_lanes(l);
     if (lanes > 1 && l->cluster->ops.count <= LIGHT_OPS && run >= 2 * ACCUMULATORS * lanes)
         lanes = min_i64(lanes * ACCUMULATORS, l->target->max_lanes);
@@ -169,22 +144,29 @@ static Number first_value(const Fold *f, int input) {
     return scalar_element(f->l, f->op->operands[f->op->result_count + input]);
 }
 
+// The result of a fold that regroups, from the total of its terms.
+static Number finish_total(const Fold *f, Number total) {
+    KernelBuilder *k = f->l->k;
+    total = merge(f, number_convert(k, first_value(f, 0), f->element), total);
+    return number_convert(k, total, f->op->results[0].type.element);
+}
+
 static Number *run_fold(Fold *f) {
     Lowering *l = f->l;
     int count = f->op->result_count;
+    Number *results = ARENA_ARRAY(l->arena, Number, count);
+    if (team_fold(l, f->op, f->result, results)) {
+        results[0] = finish_total(f, results[0]);
+        return results;
+    }
     Cell *cells = ARENA_ARRAY(l->arena, Cell, count);
     for (int i = 0; i < count; i++)
         cells[i] = f->regroups ? identity_cell(f) : cell_new(l, first_value(f, i), f->cell_lanes);
     take_dimension(f, 0, cells);
-    Number *results = ARENA_ARRAY(l->arena, Number, count);
     for (int i = 0; i < count; i++) {
         Number x = cell_get(l, cells[i]);
-        if (f->regroups) {
-            x = merge_lanes(f, x);
-            x = f->team > 1 ? merge_team(f, x) : x;
-            x = merge(f, number_convert(l->k, first_value(f, i), f->element), x);
-        }
-        results[i] = number_convert(l->k, x, f->op->results[i].type.element);
+        results[i] = f->regroups ? finish_total(f, fold_lanes(l, f->opcode, x, f->lanes))
+                                 : number_convert(l->k, x, f->op->results[i].type.element);
     }
     return results;
 }
@@ -197,14 +179,11 @@ Number *fold_elements(Lowering *l, const Op *op, const Index *index) {
         .result = index,
         .extents = shape_view(&terms),
         .lanes = 1,
-        .team = 1,
         .cell_lanes = lanes_at(l, index),
-        .opcode = OP_ADD,
         .element = accumulator_element(op->results[0].type.element),
     };
     f.term = index_origin(l, f.extents.rank, NULL);
-    f.regroups = typical_count(f.extents) > SHORT_REDUCTION &&
-                 (contracts(&f) || region_is_monoid(op->regions[0], &f.opcode));
+    f.regroups = fold_regroups(op, &f.opcode);
     f.blocked = f.regroups && f.opcode == OP_ADD && element_is(f.element, KINDS_INEXACT);
 
     Block *here = l->k->block;

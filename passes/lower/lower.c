@@ -101,10 +101,10 @@ void traverse(Lowering *l, const Traversal *how) {
 void lower_skeleton(Lowering *l) {
     bool is_simd = l->target->loops == LOOPS_SIMD;
     switch (l->cluster->kind) {
-    case CLUSTER_MAP: lower_map(l); break;
-    case CLUSTER_CONTRACTION: (is_simd ? simd_product : lower_map)(l); break;
+    case CLUSTER_MAP: (is_simd ? lower_map : grid_map)(l); break;
+    case CLUSTER_CONTRACTION: (is_simd ? simd_product : grid_map)(l); break;
     case CLUSTER_SCAN: lower_scan(l); break;
-    case CLUSTER_UPDATE: lower_update(l); break;
+    case CLUSTER_UPDATE: (is_simd ? lower_update : grid_update)(l); break;
     case CLUSTER_SCATTER: (is_simd ? simd_scatter : grid_scatter)(l); break;
     case CLUSTER_SORT: lower_sort(l); break;
     case CLUSTER_LOOP: lower_small_loop(l); break;
@@ -114,7 +114,7 @@ void lower_skeleton(Lowering *l) {
 
 static void begin_kernel(Lowering *l) {
     kernel_begin(l->k, l->arena, l->cluster->label, 1);
-    l->team = 1;
+    l->team = NULL;
     l->frame = ARENA_NEW(l->arena, Frame);
     l->frame->lanes = 1;
     l->call = (Call){.kernel = l->k->kernel};

@@ -26,6 +26,8 @@ typedef struct Frame {
     const Inst *active; // the lanes whose results matter; NULL for all
 } Frame;
 
+typedef struct Team Team;
+
 typedef struct {
     KernelBuilder *k;
     Arena *arena;
@@ -33,7 +35,7 @@ typedef struct {
     const Target *target;
 
     Scalar index; // the type of coordinates and offsets
-    int team;     // the work-items that share each row; 1 unless a grid runs by rows
+    Team *team;   // on a grid, the work-items that share folds; else NULL
     Frame *frame;
     const Map *memory; // inside a small loop, the array of each value; else NULL
 
@@ -99,6 +101,17 @@ static inline const Inst *index_constant(Lowering *l, int64_t value) {
 
 static inline const Inst *index_ceil_div(Lowering *l, const Inst *x, int64_t divisor) {
     return k_div(l->k, k_add(l->k, x, index_constant(l, divisor - 1)), index_constant(l, divisor));
+}
+
+// x * factor + plus
+static inline const Inst *index_scaled(Lowering *l, const Inst *x, int64_t factor,
+                                       const Inst *plus) {
+    return k_add(l->k, k_mul(l->k, x, index_constant(l, factor)), plus);
+}
+
+// Consecutive positions.
+static inline const Inst *index_vector(Lowering *l, const Inst *first, int lanes) {
+    return k_ramp(l->k, first, index_constant(l, 1), lanes);
 }
 
 // All zeros.
@@ -184,9 +197,12 @@ Number reduction_term(Lowering *l, const Op *op, int input, const Index *result,
 // One side's factor of a contraction's term, in the type that it accumulates in.
 Number contraction_factor(Lowering *l, const Op *op, int side, const Index *result,
                           const Index *term);
+Number multiply_add(Lowering *l, Number x, Number y, Number sum);
 
 // fold.c
 
+// Combines the first `lanes` lanes into one.
+Number fold_lanes(Lowering *l, Opcode opcode, Number x, int lanes);
 Number *fold_elements(Lowering *l, const Op *op, const Index *index);
 
 // traverse.c of simd/ and of grid/
@@ -198,9 +214,9 @@ typedef struct {
     int row_rank;
 
     double work;
-    int lanes, team; // the most that are useful
+    int lanes; // the most that are useful
     void (*each_element)(Lowering *l, const Index *index);
-    void (*each_row)(Lowering *l, const Index *row); // runs on the whole team; may be NULL
+    void (*each_row)(Lowering *l, const Index *row); // may be NULL
 } Traversal;
 
 void traverse(Lowering *l, const Traversal *how);
@@ -214,6 +230,10 @@ void lower_small_loop(Lowering *l);
 void lower_update(Lowering *l);
 // Computes and stores the outputs that have the cluster's whole shape.
 void store_elements(Lowering *l, const Index *index);
+// The same for those with an element for each row. The mask is for the stores alone.
+void store_row(Lowering *l, const Index *row);
+// The same for an element of an update.
+void store_update(Lowering *l, const Index *index);
 
 void lower_scan(Lowering *l);
 

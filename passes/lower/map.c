@@ -4,9 +4,6 @@
 // A lane's own fold waits on its last term, so a light one is given several vectors at a time.
 enum { LIGHT_OPS = 16, VECTORS_PER_FOLD = 4 };
 
-// The fewest terms that each work-item of a team should have.
-enum { TERMS_PER_MEMBER = 4 };
-
 // Whether the output has one element for each row.
 static bool is_per_row(const Cluster *cluster, const Value *output) {
     return cluster->row_rank != NO_ROWS &&
@@ -35,16 +32,14 @@ static Index row_index(Lowering *l, const Index *row, Type type) {
     return index;
 }
 
-static void store_row(Lowering *l, const Index *row) {
-    KernelBuilder *k = l->k;
+void store_row(Lowering *l, const Index *row) {
     for (int i = 0; i < l->cluster->outputs.count; i++) {
         const Value *output = l->cluster->outputs.items[i];
         if (!is_per_row(l->cluster, output))
             continue;
         Index index = row_index(l, row, output->type);
-        const Inst *is_leader = k_eq(k, k_local_id(k), k_int(k, K_I64, 0));
-        number_store(k, output_array(l, output), index_offset(l, &index, output->type), is_leader,
-                     element_at(l, output, &index));
+        number_store(l->k, output_array(l, output), index_offset(l, &index, output->type),
+                     row->mask, element_at(l, output, &index));
     }
 }
 
@@ -52,9 +47,7 @@ static Traversal cluster_traversal(const Lowering *l,
                                    void (*each_element)(Lowering *, const Index *)) {
     const Cluster *cluster = l->cluster;
     return (Traversal){cluster->shape, cluster->joined,  cluster->row_rank,
-
-                       cluster->work,  natural_lanes(l), 1,
-                       each_element};
+                       cluster->work,  natural_lanes(l), each_element};
 }
 
 void lower_map(Lowering *l) {
@@ -68,16 +61,12 @@ void lower_map(Lowering *l) {
     for (int i = 0; i < cluster->outputs.count; i++)
         if (!is_per_row(cluster, cluster->outputs.items[i]))
             how.each_element = store_elements;
-    for (int i = 0; i < cluster->ops.count; i++)
-        if (op_is_fold(cluster->ops.items[i]))
-            how.team = (int)clamp_i64(fold_volume(cluster->ops.items[i]).typical / TERMS_PER_MEMBER,
-                                      how.team, INT16_MAX);
     if (how.lanes > 1 && cluster->has_lane_folds && cluster->ops.count <= LIGHT_OPS)
         how.lanes = (int)min_i64(how.lanes * VECTORS_PER_FOLD, l->target->max_lanes);
     traverse(l, &how);
 }
 
-static void store_update(Lowering *l, const Index *index) {
+void store_update(Lowering *l, const Index *index) {
     const Op *op = l->cluster->anchor;
     Type type = op->results[0].type;
     Index to = *index;

@@ -128,3 +128,10 @@ Number contraction_factor(Lowering *l, const Op *op, int side, const Index *resu
                                             : convolution_input(l, op, result, term);
     return number_convert(l->k, x, accumulator_element(op->results[0].type.element));
 }
+
+Number multiply_add(Lowering *l, Number x, Number y, Number sum) {
+    KernelBuilder *k = l->k;
+    if (element_is(sum.element, KIND_FLOAT))
+        return (Number){sum.element, {k_fma(k, x.parts[0], y.parts[0], sum.parts[0])}};
+    return number_binary(k, OP_ADD, sum, number_binary(k, OP_MULTIPLY, x, y));
+}

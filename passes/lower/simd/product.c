@@ -166,16 +166,6 @@ static const Inst *factor_vector(Product *p, int side, const Inst *free, int64_t
                    p->lanes);
 }
 
-// Whether the operand's neighbours in memory are neighbouring terms.
-static bool lies_along_terms(const Op *op, int side) {
-    int minor = minor_dimension(op->operands[side]->type);
-    if (op->opcode == OP_CONVOLUTION)
-        return op_ints(op, side ? ATTR_KERNEL_LAYOUT : ATTR_INPUT_LAYOUT).items[1] == minor;
-    return ints_contain(
-        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS),
-        minor);
-}
-
 // The tile reads this factor an element at a time, so it is packed in the order that it comes in.
 static void pack_left(Product *p) {
     KernelBuilder *k = p->l->k;
@@ -370,7 +360,7 @@ void simd_product(Lowering *l) {
                  .term_shape = shape_view(&terms)};
     p.lanes = (int)clamp_i64(l->target->vector_bytes * 8 / scalar_bits(p.scalar), 2,
                              l->target->max_lanes);
-    p.column_side = !ints_contain(dims_view(&dims.free[0]), minor_dimension(type));
+    p.column_side = column_side(op);
     const Dims *rows = &dims.free[1 - p.column_side], *columns = &dims.free[p.column_side];
     p.rows = (Axis){*rows, size_of(l, type, dims_view(rows))};
     p.columns = (Axis){*columns, size_of(l, type, dims_view(columns))};
