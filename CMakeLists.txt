@@ -33,12 +33,13 @@ endif()
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED) # headers only: the loader is opened at run time
+find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED) # and so is CLBlast
 include(cmake/llvm.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      support/*.c ir/*.c passes/*.c backends/*.c scheduler/*.c frontends/api/*.c)
 add_library(yoke_core STATIC ${core_sources})
-target_include_directories(yoke_core PUBLIC . include PRIVATE ${OPENCL_INCLUDE_DIR})
+target_include_directories(yoke_core PUBLIC . include PRIVATE ${OPENCL_INCLUDE_DIR} ${CLBLAST_INCLUDE_DIR})
 target_link_libraries(yoke_core PUBLIC yoke_llvm ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(frontends/api/basics.c PROPERTIES
                             COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")

@@ -73,6 +73,15 @@ YOKE_FALLIBLE yoke_error *yoke_options_set(yoke_options *options, const char *na
                                            const char *value);
 YOKE_API void yoke_options_free(yoke_options *options);
 
+// A warning is a failure that yoke got round, as when "auto" gives up a device. It lasts for one
+// call of the handler, which runs inside whichever call met the failure, and so perhaps on several
+// threads at once. The handler must call nothing but yoke_error_status and yoke_error_message.
+typedef void yoke_warning_handler(void *user, const yoke_error *warning);
+// A context made with these options keeps the handler and `user` until it and all its programs are
+// freed. Without one, warnings are dropped. No other thread may be using `options`.
+YOKE_API void yoke_options_on_warning(yoke_options *options, yoke_warning_handler *handler,
+                                      void *user);
+
 // Opens the devices. The options also become the defaults of the context's programs.
 YOKE_FALLIBLE yoke_error *yoke_context_new(const yoke_options *options, yoke_context **context);
 YOKE_API void yoke_context_free(yoke_context *context);

@@ -26,6 +26,8 @@ typedef struct {
     DeviceKind kind;
     bool is_host;    // works in the host's memory, and finishes each command before it returns
     bool is_unified; // it is not the host, but can share memory with it
+    bool flushes_subnormals, divides_loosely; // in f32; square roots go with division
+    char gemm_problem[256];                   // why its library is missing, if that was probed
     int64_t memory_bytes, max_allocation_bytes;
     Target target;
 } DeviceInfo;
@@ -70,6 +72,8 @@ typedef struct {
     int64_t (*scratch_bytes)(const DeviceInfo *device, const int64_t *arguments);
     Error *(*run)(Device *device, Operands operands, Event **done);
     const void *context;
+    // If it is not NULL, it must have succeeded with these arguments before they are run.
+    Error *(*prepare)(Device *device, const int64_t *arguments);
 } Routine;
 
 typedef struct {
@@ -125,8 +129,12 @@ typedef struct {
     int threads; // 0 for as many as the process may use
     bool forces_loops;
     LoopShape loops; // for devices that can run either
+    bool forces_gemm;
+    GemmChoice gemm; // for devices that have a library for it
     CacheOptions cache;
-    bool times_commands; // which may slow them
+    Listener listener;
+    bool probes_libraries; // listing then opens them, to see which are there
+    bool times_commands;   // which may slow them
 } DeviceOptions;
 
 typedef LIST(DeviceInfo) DeviceInfoList;

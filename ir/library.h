@@ -19,4 +19,20 @@ enum {
     TOP_K_ARGUMENT_COUNT,
 };
 
+// A batch of products of f32 or f64 matrices, with no extent 0. The buffers are the left factors
+// (rows by terms), the right ones (terms by columns) and the results, each dense and row-major,
+// with fewer than 2^31 elements. A factor's matrices may be stored transposed.
+#define ROUTINE_GEMM "gemm"
+
+enum {
+    GEMM_ELEMENT,
+    GEMM_BATCHES,
+    GEMM_ROWS,
+    GEMM_COLUMNS,
+    GEMM_TERMS,
+    GEMM_LEFT_TRANSPOSED,
+    GEMM_RIGHT_TRANSPOSED,
+    GEMM_ARGUMENT_COUNT,
+};
+
 #endif

@@ -9,6 +9,13 @@ typedef enum {
     LOOPS_GRID, // a GPU: groups of scalar work-items, with coalesced access
 } LoopShape;
 
+// Which contractions go to ROUTINE_GEMM, in place of a generated kernel.
+typedef enum {
+    GEMM_GENERATED, // none
+    GEMM_IF_LARGE,
+    GEMM_LIBRARY, // all that it can take
+} GemmChoice;
+
 typedef struct {
     LoopShape loops;
     int cores; // groups that run at once; decides how work is divided, never what it gives
@@ -17,6 +24,8 @@ typedef struct {
     int max_group_size;  // a power of two
     int64_t local_bytes; // for all of a kernel's local arrays
     bool has_f64;
+    GemmChoice gemm;
+    int64_t max_gemm_bytes; // for the matrices of one of its buffers
 } Target;
 
 #endif

@@ -52,8 +52,20 @@ void executor_free(Executor *e) {
     free(e);
 }
 
+// These come before the kernels, since a failure here is met by a plan with others.
+static Error *prepare_routines(const Plan *plan) {
+    for (int i = 0; i < plan->steps.count; i++) {
+        const Step *step = plan->steps.items[i];
+        if (step->routine && step->routine->prepare)
+            TRY(step->routine->prepare(plan->options.devices[step->device],
+                                       step->call->arguments.items));
+    }
+    return NULL;
+}
+
 static Error *prepare(Executor *e) {
     const Plan *plan = e->plan;
+    TRY(prepare_routines(plan));
     for (int d = 0; d < plan->options.device_count; d++) {
         Device *device = plan->options.devices[d];
         int built = 0;

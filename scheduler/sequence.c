@@ -167,20 +167,27 @@ static const Routine *find_routine(const Device *device, const char *name) {
     return NULL;
 }
 
+static void add_scratch(Sequencer *s, const Cluster *cluster, const Device *device,
+                        Lowered *lowered, Call *call) {
+    const Routine *routine = find_routine(device, call->routine);
+    int64_t scratch = routine->scratch_bytes(&device->info, call->arguments.items);
+    int number = cluster->inputs.count + cluster->outputs.count + lowered->temporaries.count;
+    if (scratch)
+        LIST_PUSH(s->arena, &lowered->temporaries, scratch);
+    LIST_PUSH(s->arena, &call->buffers, scratch ? number : NO_BUFFER);
+}
+
 static Error *lower_for(Sequencer *s, const Cluster *cluster, const Device *device,
                         Lowered *lowered) {
     Call call;
-    const Routine *routine =
-        cluster_library_call(s->arena, cluster, &call) ? find_routine(device, call.routine) : NULL;
-    if (!routine)
-        return lower_cluster(s->arena, cluster, &device->info.target, lowered);
     *lowered = (Lowered){0};
-    int64_t scratch = routine->scratch_bytes(&device->info, call.arguments.items);
-    if (scratch)
-        LIST_PUSH(s->arena, &lowered->temporaries, scratch);
-    LIST_PUSH(s->arena, &call.buffers,
-              scratch ? cluster->inputs.count + cluster->outputs.count : NO_BUFFER);
-    LIST_PUSH(s->arena, &lowered->calls, call);
+    if (cluster_library_call(s->arena, cluster, &call) && find_routine(device, call.routine))
+        LIST_PUSH(s->arena, &lowered->calls, call);
+    else
+        TRY(lower_cluster(s->arena, cluster, &device->info.target, lowered));
+    for (int i = 0; i < lowered->calls.count; i++)
+        if (lowered->calls.items[i].routine)
+            add_scratch(s, cluster, device, lowered, &lowered->calls.items[i]);
     return NULL;
 }
 

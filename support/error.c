@@ -1,5 +1,6 @@
 #include "support/error.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/text.h"
@@ -37,8 +38,22 @@ Error *error_at(Error *error, Location location) {
     return error;
 }
 
+Error *error_blame(Error *error, const char *device, SetbackKind kind) {
+    if (error && kind > error->setback.kind) {
+        error->setback.kind = kind;
+        (void)snprintf(error->setback.device, sizeof error->setback.device, "%s", device);
+    }
+    return error;
+}
+
 void error_free(Error *error) {
     if (error)
         free(error->message);
     free(error);
+}
+
+void error_to_warning(Error *error, Listener listener) {
+    if (error && listener.handler)
+        listener.handler(listener.user, error);
+    error_free(error);
 }

@@ -20,10 +20,26 @@ typedef struct {
     int line, column;
 } Location;
 
+// How a device failed, for a caller that can plan again. The later ones say more.
+typedef enum {
+    SETBACK_NONE,
+    SETBACK_FAULT,      // a build, an allocation or a command failed
+    SETBACK_GROUP_SIZE, // a kernel needs smaller groups
+    SETBACK_LIBRARY,    // the library behind a call is missing, or does not work
+    SETBACK_LOSS,       // nothing will work on it again
+} SetbackKind;
+
+typedef struct {
+    SetbackKind kind;
+    char device[32];
+    int group_size; // the most that the kernel may have
+} Setback;
+
 typedef struct yoke_error {
     ErrorKind kind;
     bool located; // the message starts with file:line:column
     char *message;
+    Setback setback;
 } Error;
 
 #define TRY(call)                   \
@@ -39,7 +55,18 @@ MUST_USE Error *error_new(ErrorKind kind, const char *format, ...) PRINTF_LIKE(2
 // They give "CONTEXT: message" and "file:line:column: message".
 MUST_USE Error *error_context(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 MUST_USE Error *error_at(Error *error, Location location);
+// Records a setback, unless one that says more is known. Passes NULL through.
+MUST_USE Error *error_blame(Error *error, const char *device, SetbackKind kind);
 
 void error_free(Error *error);
+
+// Who hears of the errors that were got round. The handler may be NULL.
+typedef struct {
+    void (*handler)(void *user, const Error *warning);
+    void *user;
+} Listener;
+
+// Frees the error. Passes over NULL.
+void error_to_warning(Error *error, Listener listener);
 
 #endif

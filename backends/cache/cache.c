@@ -16,8 +16,6 @@ enum { BUCKET_COUNT = 4096 };
 typedef struct {
     void *handle;
     atomic_int references;
-    Arena *arena;
-    LIST(Text) unsaved; // the keys of its kernels, until it is on disk
 } Unit;
 
 typedef enum { ABSENT, CLAIMED, READY } State;
@@ -62,24 +60,13 @@ static bool succeeded(Error *error) {
 
 static Unit *unit_new(void *handle) {
     Unit *unit = must_allocate(sizeof *unit);
-    *unit = (Unit){handle, 1, arena_new()};
+    *unit = (Unit){handle, 1};
     return unit;
-}
-
-static void unit_save(const KernelCache *cache, Unit *unit) {
-    Text binary = {0};
-    if (unit->unsaved.count &&
-        succeeded(cache->compiler.save(cache->device, unit->handle, &binary)))
-        disk_write_unit(&cache->disk, unit->unsaved.items, unit->unsaved.count, &binary);
-    unit->unsaved.count = 0;
-    text_free(&binary);
 }
 
 static void unit_release(const KernelCache *cache, Unit *unit) {
     if (unit && atomic_fetch_sub(&unit->references, 1) == 1) {
-        unit_save(cache, unit);
         cache->compiler.free_unit(cache->device, unit->handle);
-        arena_free(unit->arena);
         free(unit);
     }
 }
@@ -176,6 +163,15 @@ static ClaimList load(const KernelCache *cache, Arena *arena, const Store *store
     return left;
 }
 
+static void save(const KernelCache *cache, Arena *arena, const Unit *unit, ClaimList claims) {
+    Text *keys = ARENA_ARRAY(arena, Text, claims.count), binary = {0};
+    for (int i = 0; i < claims.count; i++)
+        keys[i] = claims.items[i].slot->key;
+    if (succeeded(cache->compiler.save(cache->device, unit->handle, &binary)))
+        disk_write_unit(&cache->disk, keys, claims.count, &binary);
+    text_free(&binary);
+}
+
 static Error *build(const KernelCache *cache, Arena *arena, ClaimList claims) {
     const Kernel **kernels = ARENA_ARRAY(arena, const Kernel *, claims.count);
     for (int i = 0; i < claims.count; i++)
@@ -186,13 +182,8 @@ static Error *build(const KernelCache *cache, Arena *arena, ClaimList claims) {
     Error *error = NULL;
     for (int i = 0; i < claims.count && !error; i++)
         error = fill(cache, claims.items[i], unit, i);
-    for (int i = 0; i < claims.count && !error && cache->disk.own; i++) {
-        const Text *key = &claims.items[i].slot->key;
-        LIST_PUSH(unit->arena, &unit->unsaved,
-                  (Text){arena_copy(unit->arena, key->chars, key->length), key->length});
-    }
-    if (!cache->compiler.saves_slowly)
-        unit_save(cache, unit);
+    if (!error && cache->disk.own)
+        save(cache, arena, unit, claims);
     unit_release(cache, unit);
     return error;
 }

@@ -19,7 +19,6 @@ typedef struct {
     Error *(*new_entry)(Device *device, void *unit, int index, const Kernel *kernel, void **entry);
     void (*free_entry)(Device *device, void *entry); // may be NULL
     void (*free_unit)(Device *device, void *unit);
-    bool saves_slowly; // so a unit is saved only when it is about to be freed
 } Compiler;
 
 typedef struct KernelCache KernelCache;

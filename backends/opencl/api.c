@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include "backends/opencl/clblast.h"
+
 Error *opencl_load(const char *library, OpenClApi *api) {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
@@ -14,6 +16,7 @@ Error *opencl_load(const char *library, OpenClApi *api) {
         return error_new(ERROR_DEVICE, "the OpenCL loader lacks cl%s", #name);
     OPENCL_FUNCTIONS(LOAD)
 #undef LOAD
+    api->clblast = clblast_api;
     return NULL;
 }
 
@@ -102,8 +105,8 @@ Error *opencl_status(cl_int status, const char *function) {
     if (status == CL_SUCCESS)
         return NULL;
     if (status > 0 || status <= -COUNT_OF(STATUS_NAMES) || !STATUS_NAMES[-status])
-        return error_new(ERROR_DEVICE, "cl%s failed with status %d", function, status);
+        return error_new(ERROR_DEVICE, "%s failed with status %d", function, status);
     bool is_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-    return error_new(is_memory ? ERROR_MEMORY : ERROR_DEVICE, "cl%s failed with CL_%s", function,
+    return error_new(is_memory ? ERROR_MEMORY : ERROR_DEVICE, "%s failed with CL_%s", function,
                      STATUS_NAMES[-status]);
 }

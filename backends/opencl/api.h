@@ -43,10 +43,13 @@
     X(WaitForEvents)              \
     X(ReleaseEvent)
 
+typedef struct ClBlastApi ClBlastApi;
+
 typedef struct {
 #define FIELD(name) __typeof__(cl##name) *(name);
     OPENCL_FUNCTIONS(FIELD)
 #undef FIELD
+    Error *(*clblast)(const ClBlastApi **api); // opens it on first use
 } OpenClApi;
 
 // Fills the table from a shared library, which then stays open; given NULL, from the process.
@@ -58,10 +61,10 @@ MUST_USE Error *opencl_api(const OpenClApi **api);
 bool opencl_is_inherited(void);
 MUST_USE Error *opencl_refuse_if_inherited(void);
 
-// NULL for CL_SUCCESS, and else "clFUNCTION failed with CL_WHAT".
+// NULL for CL_SUCCESS, and else "FUNCTION failed with CL_WHAT".
 MUST_USE Error *opencl_status(cl_int status, const char *function);
 
 // Calls a function of the table that returns a status, and gives an Error.
-#define CL_CALL(api, function, ...) opencl_status((api)->function(__VA_ARGS__), #function)
+#define CL_CALL(api, function, ...) opencl_status((api)->function(__VA_ARGS__), "cl" #function)
 
 #endif

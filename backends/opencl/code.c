@@ -13,7 +13,20 @@ static bool is_pocl(const OpenCl *cl) {
     return strcasestr(cl->driver->device.version, "pocl") != NULL;
 }
 
+// Fusion stays within the 1,024 bytes that every device has, but a single op may not.
+static Error *check_arguments(const OpenClDevice *device, const Kernel *kernel) {
+    int64_t count = kernel->buffers.count + kernel->argument_count + 1;
+    int64_t room = device->max_argument_bytes / (int64_t)sizeof(cl_long);
+    if (count <= room)
+        return NULL;
+    return error_new(ERROR_UNSUPPORTED,
+                     "kernel %s has %" PRId64 " arguments, and %s allows only %" PRId64,
+                     kernel->name, count, device->info.name, room);
+}
+
 static Error *build_unit(Device *device, const Kernel *const *kernels, int count, void **unit) {
+    for (int i = 0; i < count; i++)
+        TRY(check_arguments(&opencl_of(device)->driver->device, kernels[i]));
     Text source = {0};
     cl_program program = NULL;
     Error *error = opencl_emit(&source, &device->info.target, kernels, count);
@@ -47,10 +60,13 @@ static Error *prepare_entry(OpenCl *cl, cl_program program, int index, const Ker
     size_t limit;
     TRY(DRIVER_CALL(cl->driver, GetKernelWorkGroupInfo, entry->handle, cl->driver->device.id,
                     CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
-    if (limit < (size_t)kernel->group_size)
-        return error_new(ERROR_UNSUPPORTED,
-                         "it has groups of %d work-items, and the device allows it only %zu",
-                         kernel->group_size, limit);
+    if (limit < (size_t)kernel->group_size) {
+        Error *error = error_new(
+            ERROR_UNSUPPORTED, "it has groups of %d work-items, and the device allows it only %zu",
+            kernel->group_size, limit);
+        error->setback.group_size = (int)limit;
+        return limit ? error_blame(error, cl->device.info.name, SETBACK_GROUP_SIZE) : error;
+    }
 
     // PoCL leaves half of the compiling to the first launch, so it gets one with no groups. No
     // other driver does: Intel's may read a buffer before it sees that a group has nothing to do.
@@ -85,8 +101,6 @@ KernelCache *opencl_new_cache(OpenCl *cl, const CacheOptions *options) {
         .new_entry = new_entry,
         .free_entry = free_entry,
         .free_unit = free_unit,
-        // Asked for a binary, PoCL compiles every kernel again, for groups of any size.
-        .saves_slowly = is_pocl(cl),
     };
     Text identity = {0};
     text_printf(&identity, "%s\n%s\n%s\n%d lanes, %" PRId64 " local bytes, f64 %d",
@@ -101,7 +115,8 @@ Error *opencl_compile(Device *device, const Kernel *const *kernels, int count, C
                       int *built) {
     TRY(driver_refusal(opencl_of(device)->driver));
     Batch *batch;
-    TRY(batch_new(opencl_of(device)->cache, kernels, count, &batch, built));
+    Error *error = batch_new(opencl_of(device)->cache, kernels, count, &batch, built);
+    TRY(error_blame(error, device->info.name, SETBACK_FAULT));
     *code = (Code *)batch;
     return NULL;
 }

@@ -3,20 +3,25 @@
 #include <stdlib.h>
 
 #include "backends/opencl/code.h"
+#include "backends/opencl/gemm.h"
 #include "backends/opencl/launch.h"
 #include "backends/opencl/memory.h"
 #include "backends/opencl/queue.h"
 #include "backends/opencl/transfer.h"
+#include "backends/opencl/trial.h"
+#include "ir/library.h"
 
 static void opencl_close(Device *device) {
     OpenCl *cl = opencl_of(device);
     opencl_close_transfers(cl);
     if (cl->queue)
         error_free(opencl_wait(device, NULL, NULL));
+    gemm_close(cl);
     cache_free(cl->cache);
     opencl_close_memory(cl);
     driver_free(cl->driver);
     pthread_mutex_destroy(&cl->launching);
+    pthread_mutex_destroy(&cl->trying);
     free(cl);
 }
 
@@ -35,6 +40,11 @@ static const DeviceOps OPS = {
     .close = opencl_close,
 };
 
+static const Routine ROUTINES[] = {
+    {ROUTINE_GEMM, gemm_scratch_bytes, gemm_run, .prepare = gemm_prepare},
+    {NULL},
+};
+
 static Error *create_queues(OpenCl *cl) {
     TRY(driver_new_context(cl->driver));
     TRY(opencl_open_queue(cl));
@@ -48,8 +58,9 @@ Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, const CacheO
     if (*info->problem)
         return error_new(ERROR_DEVICE, "%s cannot be used: %s", info->name, info->problem);
     OpenCl *cl = must_allocate(sizeof *cl);
-    *cl = (OpenCl){{&OPS, *info}, driver_new(api, found)};
+    *cl = (OpenCl){{&OPS, *info, ROUTINES}, driver_new(api, found)};
     pthread_mutex_init(&cl->launching, NULL);
+    pthread_mutex_init(&cl->trying, NULL);
     opencl_open_memory(cl);
     cl->cache = opencl_new_cache(cl, cache);
     Error *error = create_queues(cl);

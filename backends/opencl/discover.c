@@ -80,14 +80,27 @@ static const char *ask_problem(Inquiry *q) {
 }
 
 static void choose_build_options(Inquiry *q, OpenClDevice *device) {
-    bool can_round =
-        ask_number(q, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     // Oclgrind cannot run all that its optimiser makes: it refuses the 65-bit integers of a summed
     // loop, and widens a vector of comparisons wrongly.
     bool can_optimise = !mentions(q, CL_DEVICE_NAME, "Oclgrind");
     (void)snprintf(device->build_options, sizeof device->build_options, "-cl-std=CL1.2 -w%s%s",
-                   can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                   device->info.divides_loosely ? "" : " -cl-fp32-correctly-rounded-divide-sqrt",
                    can_optimise ? "" : " -cl-opt-disable");
+}
+
+// CLBlast has no parameters to speak of for a CPU, where it is several times slower than the
+// generated kernel.
+static void choose_gemm(Inquiry *q, const DeviceOptions *options, DeviceInfo *info) {
+    GemmChoice natural = info->kind == DEVICE_CPU ? GEMM_GENERATED : GEMM_IF_LARGE;
+    info->target.gemm = options->forces_gemm ? options->gemm : natural;
+    info->target.max_gemm_bytes = info->max_allocation_bytes;
+    Error *absence =
+        options->probes_libraries ? q->api->clblast(&(const ClBlastApi *){NULL}) : NULL;
+    if (absence) {
+        info->target.gemm = GEMM_GENERATED;
+        (void)snprintf(info->gemm_problem, sizeof info->gemm_problem, "%s", absence->message);
+    }
+    error_free(absence);
 }
 
 static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *device) {
@@ -103,6 +116,11 @@ static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *dev
     info->max_allocation_bytes = ask_number(q, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     LoopShape natural = info->kind == DEVICE_CPU ? LOOPS_SIMD : LOOPS_GRID;
     info->target = ask_target(q, options->forces_loops ? options->loops : natural);
+    int64_t floats = ask_number(q, CL_DEVICE_SINGLE_FP_CONFIG);
+    info->flushes_subnormals = !(floats & CL_FP_DENORM);
+    info->divides_loosely = !(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    device->max_argument_bytes = ask_number(q, CL_DEVICE_MAX_PARAMETER_SIZE);
+    choose_gemm(q, options, info);
     choose_build_options(q, device);
     const char *problem = ask_problem(q);
     (void)snprintf(info->problem, sizeof info->problem, "%s",
@@ -116,7 +134,7 @@ static Error *add_devices(const OpenClApi *api, Arena *arena, const DeviceOption
     cl_int status = api->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
     if (status == CL_DEVICE_NOT_FOUND)
         return NULL;
-    TRY(opencl_status(status, "GetDeviceIDs"));
+    TRY(opencl_status(status, "clGetDeviceIDs"));
     cl_device_id *ids = ARENA_ARRAY(arena, cl_device_id, count);
     TRY(CL_CALL(api, GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, ids, NULL));
     for (cl_uint i = 0; i < count; i++) {
@@ -137,7 +155,7 @@ Error *opencl_discover(const OpenClApi *api, Arena *arena, const DeviceOptions *
     if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && count == 0))
         return error_new(ERROR_DEVICE, "no OpenCL driver is installed; install your GPU's, or "
                                        "pocl-opencl-icd to run OpenCL on the CPU");
-    TRY(opencl_status(status, "GetPlatformIDs"));
+    TRY(opencl_status(status, "clGetPlatformIDs"));
     cl_platform_id *platforms = ARENA_ARRAY(arena, cl_platform_id, count);
     TRY(CL_CALL(api, GetPlatformIDs, count, platforms, NULL));
 

@@ -12,7 +12,8 @@ typedef struct {
     char version[256]; // where some drivers name their compiler and its target
     char build_options[128];
     bool times_commands;
-    int patience_seconds; // with a call that may hang, once the device is lost
+    int64_t max_argument_bytes; // of one kernel
+    int patience_seconds;       // with a call that may hang, once the device is lost
 } OpenClDevice;
 
 typedef LIST(OpenClDevice) OpenClDeviceList;

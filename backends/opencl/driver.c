@@ -69,14 +69,14 @@ bool driver_is_usable(const Driver *driver) {
 }
 
 Error *driver_refusal(Driver *driver) {
-    TRY(opencl_refuse_if_inherited());
+    const char *name = driver->device.info.name;
+    TRY(error_blame(opencl_refuse_if_inherited(), name, SETBACK_LOSS));
     if (!driver->is_lost)
         return NULL;
     pthread_mutex_lock(&driver->lock); // until the queues are dry
-    Error *error =
-        error_new(ERROR_DEVICE, "%s was lost when %s", driver->device.info.name, driver->cause);
+    Error *error = error_new(ERROR_DEVICE, "%s was lost when %s", name, driver->cause);
     pthread_mutex_unlock(&driver->lock);
-    return error;
+    return error_blame(error, name, SETBACK_LOSS);
 }
 
 // NVIDIA reports a kernel that faulted or timed out as an invalid queue, or as -9999. After a wait
@@ -85,13 +85,13 @@ static bool is_fatal(cl_int status, const char *function) {
     return status == CL_OUT_OF_RESOURCES || status == CL_DEVICE_NOT_AVAILABLE ||
            status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
            status == CL_INVALID_COMMAND_QUEUE || status == CL_INVALID_CONTEXT || status == -9999 ||
-           strcmp(function, "Finish") == 0 || strcmp(function, "WaitForEvents") == 0;
+           strcmp(function, "clFinish") == 0 || strcmp(function, "clWaitForEvents") == 0;
 }
 
 Error *driver_status(Driver *driver, cl_int status, const char *function) {
     Error *error = opencl_status(status, function);
     if (!error || !is_fatal(status, function))
-        return error;
+        return error_blame(error, driver->device.info.name, SETBACK_FAULT);
     pthread_mutex_lock(&driver->lock);
     if (!driver->is_lost) {
         driver->cause = arena_printf(driver->arena, "%s", error->message);

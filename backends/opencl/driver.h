@@ -56,9 +56,9 @@ MUST_USE Error *driver_refusal(Driver *driver);
 MUST_USE Error *driver_status(Driver *driver, cl_int status, const char *function);
 
 // Calls a function of the table that returns a status.
-#define DRIVER_CALL(driver, function, ...)                                        \
-    (driver_is_usable(driver)                                                     \
-         ? driver_status(driver, (driver)->api->function(__VA_ARGS__), #function) \
+#define DRIVER_CALL(driver, function, ...)                                             \
+    (driver_is_usable(driver)                                                          \
+         ? driver_status(driver, (driver)->api->function(__VA_ARGS__), "cl" #function) \
          : driver_refusal(driver))
 
 // Calls one that returns an object or an address, and gives its status through a last parameter.
@@ -68,7 +68,7 @@ MUST_USE Error *driver_status(Driver *driver, cl_int status, const char *functio
         cl_int create_status_;                                            \
         TRY(driver_refusal(driver));                                      \
         (result) = (driver)->api->function(__VA_ARGS__, &create_status_); \
-        TRY(driver_status(driver, create_status_, #function));            \
+        TRY(driver_status(driver, create_status_, "cl" #function));       \
     } while (0)
 
 #endif

@@ -27,7 +27,8 @@ void opencl_close_memory(OpenCl *cl) {
 
 Error *opencl_allocate(Device *device, int64_t bytes, Memory **memory) {
     void *block;
-    TRY(recycler_take(opencl_of(device)->recycler, bytes, &block));
+    Error *error = recycler_take(opencl_of(device)->recycler, bytes, &block);
+    TRY(error_blame(error, device->info.name, SETBACK_FAULT));
     *memory = block;
     return NULL;
 }

@@ -20,6 +20,10 @@ typedef struct {
     KernelCache *cache;              // code.c
     cl_command_queue first_launches; // which may compile, and so must not hold up the others
     pthread_mutex_t launching;       // a kernel holds its arguments until it is enqueued
+
+    pthread_mutex_t trying;    // trial.c
+    const ClBlastApi *clblast; // NULL until its first use
+    uint32_t passed_trials;
 } OpenCl;
 
 static inline OpenCl *opencl_of(Device *device) {

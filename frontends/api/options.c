@@ -53,6 +53,14 @@ static Error *read_loops(const char *value, Settings *settings) {
     return is_grid || is_simd || strcmp(value, "auto") == 0 ? NULL : expected("auto, grid or simd");
 }
 
+static Error *read_gemm(const char *value, Settings *settings) {
+    bool is_library = strcmp(value, "clblast") == 0;
+    bool is_forced = is_library || strcmp(value, "generated") == 0;
+    settings->device_options.forces_gemm = is_forced;
+    settings->device_options.gemm = is_library ? GEMM_LIBRARY : GEMM_GENERATED;
+    return is_forced || strcmp(value, "auto") == 0 ? NULL : expected("auto, clblast or generated");
+}
+
 static Error *read_threads(const char *value, Settings *settings) {
     uint64_t threads;
     if (!read_number(value, '\0', MAX_THREADS, &threads))
@@ -151,6 +159,9 @@ static const struct {
     {{"opencl-loops", "YOKE_OPENCL_LOOPS", "SHAPE",
       "the loop shapes of OpenCL kernels: auto (default), grid or simd"},
      read_loops},
+    {{"opencl-gemm", "YOKE_OPENCL_GEMM", "KERNEL",
+      "what multiplies matrices on OpenCL: auto (default), clblast or generated"},
+     read_gemm},
     {{"threads", "YOKE_THREADS", "N", "CPU threads; 0 (default) for all that the process may use"},
      read_threads},
     {{"cache", "YOKE_CACHE", "SWITCH",
@@ -180,6 +191,7 @@ static const struct {
 struct yoke_options {
     Arena *arena;
     const char *values[COUNT_OF(OPTIONS)]; // NULL where unset
+    Listener listener;
 };
 
 const yoke_option_info *yoke_option_at(int index) {
@@ -210,6 +222,10 @@ yoke_error *yoke_options_set(yoke_options *options, const char *name, const char
     return error_new(ERROR_INVALID, "there is no option '%s'", name);
 }
 
+void yoke_options_on_warning(yoke_options *options, yoke_warning_handler *handler, void *user) {
+    options->listener = (Listener){handler, user};
+}
+
 // NULL for a user without a home.
 static const char *default_cache_folder(Arena *arena) {
     const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
@@ -221,8 +237,10 @@ static const char *default_cache_folder(Arena *arena) {
 Error *settings_from(Arena *arena, const yoke_options *options, const Settings *inherited,
                      Settings *settings) {
     *settings = inherited ? *inherited : DEFAULTS;
-    if (!inherited)
+    if (!inherited) {
         settings->device_options.cache.folder = default_cache_folder(arena);
+        settings->device_options.listener = options ? options->listener : (Listener){0};
+    }
     for (int i = 0; i < COUNT_OF(OPTIONS); i++) {
         const char *value = options ? options->values[i] : NULL;
         const char *variable = OPTIONS[i].info.variable;

@@ -59,9 +59,15 @@ static void report(Error *error, const char *hint) {
     error_free(error);
 }
 
+static void print_warning(void *user, const yoke_error *warning) {
+    (void)user;
+    (void)fprintf(stderr, "yoke: warning: %s\n", yoke_error_message(warning));
+}
+
 int main(int argc, char **argv) {
     (void)signal(SIGXFSZ, SIG_IGN); // a write past the file size limit fails like any other
     Job job = {.arena = arena_new(), .options = yoke_options_new()};
+    yoke_options_on_warning(job.options, print_warning, NULL);
     int status = EXIT_USAGE;
     Error *error = read_arguments(&job, argc, argv);
     if (error) {

@@ -11,6 +11,8 @@
 // A product of a vector and a tall matrix becomes a sum of products, so that the matrix is read
 // along its rows.
 //
+// A large product of complex matrices becomes four of real ones, which can be tiled.
+//
 // A concatenation of more parts than a kernel can take becomes a tree.
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
@@ -138,6 +140,30 @@ static bool split_dot(Builder *b, const Op *op, const Value **results) {
     return true;
 }
 
+static bool split_complex_product(Builder *b, const Op *op, const Value **results) {
+    if (op_info(op)->class != CLASS_CONTRACTION ||
+        !element_is(op->results[0].type.element, KIND_COMPLEX))
+        return false;
+    Value real_result = op->results[0];
+    real_result.type.element = element_part(real_result.type.element);
+    Op real = *op;
+    real.results = &real_result;
+    if (!contraction_is_tiled(&real))
+        return false;
+    static const Opcode PARTS[] = {OP_REAL, OP_IMAG};
+    const Value *products[4];
+    for (int i = 0; i < COUNT_OF(products); i++) {
+        OpSpec spec = op_spec(b, &real);
+        spec.operands = (const Value *[]){build_unary(b, PARTS[i / 2], op->operands[0]),
+                                          build_unary(b, PARTS[i % 2], op->operands[1])};
+        products[i] = build_value(b, spec);
+    }
+    const Value *real_part = build_binary(b, OP_SUBTRACT, products[0], products[3]);
+    results[0] =
+        build_binary(b, OP_COMPLEX, real_part, build_binary(b, OP_ADD, products[1], products[2]));
+    return true;
+}
+
 static const Value *build_scan(Builder *b, Opcode opcode, const Value *x, const Value *init, int d,
                                bool reverse) {
     return build_value(b, (OpSpec){OP_CUMULATIVE, OPERANDS(x, init),
@@ -193,6 +219,7 @@ static bool split_concatenate(Builder *b, const Op *op, const Value **results) {
 
 Error *pass_split(Arena *arena, const Module *module, const Function *old, const Function **new) {
     (void)module;
-    static Rule *const RULES[] = {split_reduce, split_dot, split_scan, split_concatenate, NULL};
+    static Rule *const RULES[] = {split_reduce, split_dot,         split_complex_product,
+                                  split_scan,   split_concatenate, NULL};
     return rewrite_function(arena, old, (Rewrite){.rules = RULES}, new);
 }

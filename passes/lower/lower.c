@@ -155,7 +155,7 @@ Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
     KernelBuilder k;
     Lowering l = {&k, arena, cluster, target, index_type(cluster, target), .lowered = lowered};
     begin_kernel(&l);
-    lower_skeleton(&l);
+    (calls_gemm(cluster, target) ? lower_gemm : lower_skeleton)(&l);
     if (l.call.groups)
         add_call(&l, end_kernel(&l));
     for (int i = 0; i < l.kernels.count && !l.error; i++) {

@@ -27,6 +27,9 @@ typedef struct {
 MUST_USE Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target,
                               Lowered *lowered);
 
+// Whether the cluster's calls will include ROUTINE_GEMM.
+bool calls_gemm(const Cluster *cluster, const Target *target);
+
 // The library call that would compute the cluster, without its scratch buffer, if there is one.
 bool cluster_library_call(Arena *arena, const Cluster *cluster, Call *call);
 

@@ -37,7 +37,8 @@ typedef struct {
     Scalar index; // the type of coordinates and offsets
     Team *team;   // on a grid, the work-items that share folds; else NULL
     Frame *frame;
-    const Map *memory; // inside a small loop, the array of each value; else NULL
+    const Map *memory;    // inside a small loop, the array of each value; else NULL
+    const void *skeleton; // for a traversal's callbacks, whatever its skeleton puts here
 
     Lowered *lowered;
     Call call;              // the one in the making
@@ -234,6 +235,8 @@ void store_elements(Lowering *l, const Index *index);
 void store_row(Lowering *l, const Index *row);
 // The same for an element of an update.
 void store_update(Lowering *l, const Index *index);
+
+void lower_gemm(Lowering *l);
 
 void lower_scan(Lowering *l);
 

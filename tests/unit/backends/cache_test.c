@@ -267,15 +267,12 @@ static void only_reads_a_trusted_cache(void) {
     folder_remove(own);
 }
 
-static void puts_off_a_slow_save(void) {
+static void saves_as_soon_as_it_builds(void) {
     const char *folder = folder_new();
-    Compiler slow = COMPILER;
-    slow.saves_slowly = true;
-    KernelCache *cache = cache_new(NULL, &slow, "", &(CacheOptions){folder, 1 << 20});
+    KernelCache *cache = open_cache("", folder, NULL);
     CU_ASSERT_EQUAL(BUILT(cache, 1, 2), 2);
-    CU_ASSERT_EQUAL(folder_list(folder, "kernels/*").count, 0);
-    cache_free(cache);
     CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(2, 1)), 0);
+    cache_free(cache);
     folder_remove(folder);
 }
 
@@ -283,4 +280,4 @@ TEST_MAIN(TEST(keys_differ_just_when_kernels_do), TEST(builds_only_what_is_new),
           TEST(keeps_what_is_held_and_what_was_used_lately),
           TEST(concurrent_callers_build_a_kernel_once), TEST(a_failure_spares_those_who_waited),
           TEST(finds_kernels_whichever_batch_built_them), TEST(rebuilds_what_is_lost_or_refused),
-          TEST(only_reads_a_trusted_cache), TEST(puts_off_a_slow_save))
+          TEST(only_reads_a_trusted_cache), TEST(saves_as_soon_as_it_builds))

@@ -1,0 +1,49 @@
+#include "backends/opencl/clblast.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "support/text.h"
+
+static struct {
+    ClBlastApi api;
+    Error *error;
+} installed;
+
+// A path that is not absolute may have lost its meaning since yoke was loaded.
+static void *open_beside_yoke(const char *library) {
+    Dl_info own;
+    if (!dladdr(&installed, &own) || own.dli_fname[0] != '/')
+        return NULL;
+    Text path = {0};
+    text_printf(&path, "%.*s/%s", (int)(strrchr(own.dli_fname, '/') - own.dli_fname), own.dli_fname,
+                library);
+    void *handle = dlopen(path.chars, RTLD_NOW | RTLD_LOCAL);
+    text_free(&path);
+    return handle;
+}
+
+Error *clblast_load(const char *library, ClBlastApi *api) {
+    void *handle = open_beside_yoke(library);
+    if (!handle && !(handle = dlopen(library, RTLD_NOW | RTLD_LOCAL)))
+        return error_new(ERROR_UNSUPPORTED,
+                         "CLBlast is not installed (%s); Debian's is libclblast1", dlerror());
+#define LOAD(name)                                                            \
+    if (!(api->name = (__typeof__(api->name))dlsym(handle, "CLBlast" #name))) \
+        return error_new(ERROR_UNSUPPORTED, "the installed CLBlast lacks CLBlast%s", #name);
+    CLBLAST_FUNCTIONS(LOAD)
+#undef LOAD
+    return NULL;
+}
+
+static void open_installed(void) {
+    installed.error = clblast_load("libclblast.so.1", &installed.api);
+}
+
+Error *clblast_api(const ClBlastApi **api) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_installed);
+    *api = &installed.api;
+    return installed.error ? error_new(ERROR_UNSUPPORTED, "%s", installed.error->message) : NULL;
+}
