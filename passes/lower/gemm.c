@@ -136,7 +136,6 @@ static void run_pass(Lowering *l, const Pass *pass, Type shape,
                              .row_rank = NO_ROWS,
                              .work = work,
                              .lanes = natural_lanes(l),
-                             .team = 1,
                              .each_element = each_element});
     add_call(l, end_kernel(l));
 }
