@@ -59,6 +59,8 @@ add_executable(yoke ${command_sources} support/arena.c support/base.c support/er
 target_include_directories(yoke PRIVATE .)
 target_link_libraries(yoke PRIVATE yoke_shared ZLIB::ZLIB)
 
+include(cmake/plugin.cmake)
+
 add_executable(run_from_c examples/run_from_c.c)
 target_link_libraries(run_from_c PRIVATE yoke_shared)
 

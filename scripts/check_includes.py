@@ -24,6 +24,7 @@ LAYERS = {
     "backends/reference/": ["support/", "ir/"],
     "scheduler/": ["support/", "ir/", "passes/"],
     "frontends/command/": ["include/", "support/"],
+    "frontends/pjrt/": ["include/", "support/"],
     "frontends/api/": ["include/", "support/", "ir/", "passes/", "backends/", "scheduler/"],
     "examples/": ["include/"],
 }

@@ -1,0 +1,29 @@
+// A JAX array: a tensor, or a token. JAX may delete it while a run or a NumPy view is using it, so
+// each of those holds it, and the tensor goes with the last hold. Thread-safe.
+#ifndef YOKE_FRONTENDS_PJRT_BUFFER_H
+#define YOKE_FRONTENDS_PJRT_BUFFER_H
+
+#include <stdatomic.h>
+
+#include "frontends/pjrt/plugin.h"
+
+struct PjrtBuffer {
+    PjrtClient *client;
+    atomic_long state;   // the holds, and whether it is deleted
+    yoke_tensor *tensor; // NULL for a token
+    PjrtEvent *released; // set if the tensor is a view of a host array
+    yoke_type type;      // outlasts the tensor
+    int64_t dims[];
+};
+
+// Takes over the tensor.
+PjrtBuffer *buffer_new(PjrtClient *client, yoke_tensor *tensor);
+size_t buffer_bytes(const PjrtBuffer *buffer);
+
+// Fails if the buffer has been deleted.
+MUST_USE PjrtError *buffer_hold(PjrtBuffer *buffer);
+void buffer_release(PjrtBuffer *buffer);
+// Deletes a buffer that the caller holds. True if nothing else can see its memory any longer.
+bool buffer_claim(PjrtBuffer *buffer);
+
+#endif

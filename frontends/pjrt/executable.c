@@ -1,0 +1,219 @@
+#include "frontends/pjrt/executable.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Compiling
+
+static TypeList list_types(Arena *arena, const yoke_program *program, int count,
+                           yoke_type (*type_at)(const yoke_program *, int),
+                           int (*tokens_before)(const yoke_program *, int)) {
+    TypeList types = {0};
+    for (int i = 0; i <= count; i++) {
+        for (int left = tokens_before(program, i); left > 0; left--)
+            LIST_PUSH(arena, &types, (yoke_type){YOKE_NO_ELEMENT});
+        if (i < count)
+            LIST_PUSH(arena, &types, type_at(program, i));
+    }
+    return types;
+}
+
+static void describe(PjrtExecutable *executable) {
+    Arena *arena = executable->arena;
+    const yoke_program *program = executable->program;
+    executable->inputs = list_types(arena, program, yoke_program_input_count(program),
+                                    yoke_program_input_type, yoke_program_tokens_before_input);
+    TypeList results = executable->results =
+        list_types(arena, program, yoke_program_result_count(program), yoke_program_result_type,
+                   yoke_program_tokens_before_result);
+    executable->result_elements = ARENA_ARRAY(arena, PjrtElement, results.count);
+    executable->result_ranks = ARENA_ARRAY(arena, size_t, results.count);
+    for (int i = 0; i < results.count; i++) {
+        executable->result_elements[i] = element_to_pjrt(results.items[i].element);
+        executable->result_ranks[i] = (size_t)max_i64(results.items[i].rank, 0);
+        for (int d = 0; d < results.items[i].rank; d++)
+            LIST_PUSH(arena, &executable->result_dims, results.items[i].dims[d]);
+    }
+    int most = (int)max_i64(executable->inputs.count, results.count);
+    executable->memory_kinds = ARENA_ARRAY(arena, const char *, most);
+    executable->memory_kind_lengths = ARENA_ARRAY(arena, size_t, most);
+    for (int i = 0; i < most; i++) {
+        executable->memory_kinds[i] = MEMORY_KIND;
+        executable->memory_kind_lengths[i] = strlen(MEMORY_KIND);
+    }
+}
+
+static PjrtError *build(PjrtExecutable *executable, const PjrtProgram *source) {
+    yoke_context *context;
+    PJRT_TRY(client_context(executable->client, &context));
+    PJRT_TRY(from_yoke(yoke_program_read(context, "program", source->code, source->size, NULL,
+                                         &executable->program)));
+    describe(executable);
+    yoke_program *program = executable->program;
+    int count = yoke_program_input_count(program);
+    yoke_type *types = ARENA_ARRAY(executable->arena, yoke_type, count);
+    for (int i = 0; i < count; i++)
+        types[i] = yoke_program_input_type(program, i);
+    PJRT_TRY(from_yoke(yoke_program_compile(program, types, count)));
+    // JAX asks for this after every compilation. Under the reference device, there is no plan.
+    char *plan;
+    yoke_error *no_plan = yoke_program_plan(program, types, count, YOKE_TEXT, &plan);
+    hlo_write(&executable->hlo, executable->inputs, executable->results,
+              no_plan ? yoke_error_message(no_plan) : plan);
+    yoke_error_free(no_plan);
+    yoke_text_free(plan);
+    return NULL;
+}
+
+static void release(PjrtExecutable *executable) {
+    if (!executable || --executable->references > 0)
+        return;
+    yoke_program_free(executable->program);
+    text_free(&executable->hlo);
+    arena_free(executable->arena);
+}
+
+static PjrtError *compile(PjrtCompileCall *call) {
+    PjrtString format = call->program->format;
+    if (format.length != strlen("mlir") || memcmp(format.chars, "mlir", format.length) != 0)
+        return pjrt_error(PJRT_UNIMPLEMENTED, "yoke compiles StableHLO, not %.*s",
+                          (int)format.length, format.chars);
+    Arena *arena = arena_new();
+    PjrtExecutable *executable = ARENA_NEW(arena, PjrtExecutable);
+    *executable = (PjrtExecutable){arena, .references = 1, .client = call->client};
+    PjrtError *error = build(executable, call->program);
+    if (error)
+        release(executable);
+    else
+        call->executable = executable;
+    return error;
+}
+
+// Lifetime
+
+static PjrtError *get_executable(PjrtPointerQuery *query) {
+    ((PjrtExecutable *)query->subject)->references++;
+    query->answer = query->subject;
+    return NULL;
+}
+
+static PjrtError *destroy(PjrtCall *call) {
+    release(call->subject);
+    return NULL;
+}
+
+static PjrtError *delete_executable(PjrtCall *call) {
+    ((PjrtExecutable *)call->subject)->is_deleted = true;
+    return NULL;
+}
+
+static PjrtError *is_deleted(PjrtBoolQuery *query) {
+    query->answer = ((PjrtExecutable *)query->subject)->is_deleted;
+    return NULL;
+}
+
+// Where it runs
+
+static PjrtError *answer_one(PjrtSizeQuery *query) {
+    query->answer = 1;
+    return NULL;
+}
+
+static PjrtError *get_devices(PjrtListQuery *query) {
+    query->items = client_devices(((PjrtExecutable *)query->subject)->client);
+    query->count = 1;
+    return NULL;
+}
+
+static PjrtError *get_logical_ids(PjrtListQuery *query) {
+    static const int REPLICA_AND_PARTITION[2] = {0, 0};
+    query->items = REPLICA_AND_PARTITION;
+    query->count = 1;
+    return NULL;
+}
+
+static PjrtError *get_assignment(PjrtLoanQuery *query) {
+    // A protocol buffer: one replica, one computation, and for that the devices [0].
+    static const char ASSIGNMENT[] = {0x08, 1, 0x10, 1, 0x1a, 3, 0x0a, 1, 0};
+    *query =
+        (PjrtLoanQuery){query->head, query->subject, ASSIGNMENT, sizeof ASSIGNMENT, NULL, free};
+    return NULL;
+}
+
+// What it takes and gives
+
+static PjrtError *get_name(PjrtStringQuery *query) {
+    query->answer = (PjrtString)STRING("yoke");
+    return NULL;
+}
+
+static PjrtError *get_result_count(PjrtSizeQuery *query) {
+    query->answer = (size_t)((PjrtExecutable *)query->subject)->results.count;
+    return NULL;
+}
+
+static PjrtError *get_result_elements(PjrtListQuery *query) {
+    const PjrtExecutable *executable = query->subject;
+    query->items = executable->result_elements;
+    query->count = (size_t)executable->results.count;
+    return NULL;
+}
+
+static PjrtError *get_result_dims(PjrtRaggedQuery *query) {
+    const PjrtExecutable *executable = query->subject;
+    query->count = (size_t)executable->results.count;
+    query->items = executable->result_dims.items;
+    query->lengths = executable->result_ranks;
+    return NULL;
+}
+
+static PjrtError *answer_memory_kinds(PjrtRaggedQuery *query, int count) {
+    const PjrtExecutable *executable = query->subject;
+    query->count = (size_t)count;
+    query->items = executable->memory_kinds;
+    query->lengths = executable->memory_kind_lengths;
+    return NULL;
+}
+
+static PjrtError *get_input_memory_kinds(PjrtRaggedQuery *query) {
+    return answer_memory_kinds(query, ((PjrtExecutable *)query->subject)->inputs.count);
+}
+
+static PjrtError *get_result_memory_kinds(PjrtRaggedQuery *query) {
+    return answer_memory_kinds(query, ((PjrtExecutable *)query->subject)->results.count);
+}
+
+static PjrtError *get_program(PjrtProgramQuery *query) {
+    const Text *hlo = &((PjrtExecutable *)query->subject)->hlo;
+    PjrtProgram *program = query->program;
+    if (program->code && program->size < hlo->length)
+        return pjrt_error(PJRT_INVALID_ARGUMENT, "%zu bytes do not fit in %zu", hlo->length,
+                          program->size);
+    if (program->code)
+        memcpy(program->code, hlo->chars, hlo->length);
+    program->size = hlo->length;
+    program->format = (PjrtString)STRING("hlo_with_config");
+    return NULL;
+}
+
+const Entry EXECUTABLE_ENTRIES[] = {
+    ENTRY(CLIENT_COMPILE, compile),
+    ENTRY(LOADED_EXECUTABLE, get_executable),
+    ENTRY(LOADED_DESTROY, destroy),
+    ENTRY(LOADED_DELETE, delete_executable),
+    ENTRY(LOADED_IS_DELETED, is_deleted),
+    ENTRY(LOADED_DEVICES, get_devices),
+    ENTRY(LOADED_LOGICAL_IDS, get_logical_ids),
+    ENTRY(LOADED_ASSIGNMENT, get_assignment),
+    ENTRY(EXECUTABLE_DESTROY, destroy),
+    ENTRY(EXECUTABLE_REPLICA_COUNT, answer_one),
+    ENTRY(EXECUTABLE_PARTITION_COUNT, answer_one),
+    ENTRY(EXECUTABLE_NAME, get_name),
+    ENTRY(EXECUTABLE_RESULT_COUNT, get_result_count),
+    ENTRY(EXECUTABLE_RESULT_ELEMENTS, get_result_elements),
+    ENTRY(EXECUTABLE_RESULT_DIMS, get_result_dims),
+    ENTRY(EXECUTABLE_INPUT_MEMORY_KINDS, get_input_memory_kinds),
+    ENTRY(EXECUTABLE_RESULT_MEMORY_KINDS, get_result_memory_kinds),
+    ENTRY(EXECUTABLE_PROGRAM, get_program),
+    {0},
+};
