@@ -111,6 +111,18 @@ static Ints decode_ints(Decoder *r, Entry *attribute, AttributeKey key) {
     return (Ints){items, count};
 }
 
+// The graph keeps a custom call's layouts in one flat list.
+static Ints decode_memory_layouts(Decoder *r, const Entry *attribute, AttributeKey key) {
+    Bytes in = open_attribute(r, attribute, VHLO_ARRAY, "a list");
+    LIST(int64_t) all = {0};
+    for (int i = take_count(r, &in); i > 0 && !r->error; i--) {
+        Ints layout = decode_ints(r, take_attribute(r, &in), key);
+        for (int d = 0; d < layout.count; d++)
+            LIST_PUSH(r->arena, &all, layout.items[d]);
+    }
+    return (Ints){all.items, all.count};
+}
+
 static const char *decode_text(Decoder *r, Entry *attribute, AttributeKey key) {
     if (key == ATTR_BACKEND_CONFIG && attribute->code == VHLO_DICTIONARY)
         return decode_config(r, attribute);
@@ -128,7 +140,11 @@ Attribute decode_value(Decoder *r, Entry *attribute, AttributeKey key) {
     case ATTRIBUTE_INT: a.integer = decode_integer(r, attribute); break;
     case ATTRIBUTE_BOOL: a.integer = decode_integer(r, attribute) != 0; break;
     case ATTRIBUTE_ENUM: a.integer = decode_enum(r, attribute, key); break;
-    case ATTRIBUTE_INTS: a.ints = decode_ints(r, attribute, key); break;
+    case ATTRIBUTE_INTS:
+        a.ints = key == ATTR_OPERAND_LAYOUTS || key == ATTR_RESULT_LAYOUTS
+                     ? decode_memory_layouts(r, attribute, key)
+                     : decode_ints(r, attribute, key);
+        break;
     case ATTRIBUTE_ENUMS: a.ints = decode_array(r, attribute, key); break;
     case ATTRIBUTE_FLOAT:
         a.real = literal_number(decode_scalar(r, attribute, KIND_FLOAT), 0, 0);
