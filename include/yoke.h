@@ -213,7 +213,8 @@ YOKE_API void yoke_call_free(yoke_call *call);
 YOKE_FALLIBLE yoke_error *yoke_call_set_donated(yoke_call *call, int input, int is_donated);
 // Has a result written to `size` bytes of the caller's, aligned for its elements; NULL undoes that.
 // The result's tensor is then a view of them, as from yoke_tensor_wrap. They must not overlap
-// another buffer, nor any input that is not donated. After a failed run they may hold anything.
+// another buffer, nor any input but a wrapped one that is donated. After a failed run they may hold
+// anything.
 YOKE_FALLIBLE yoke_error *yoke_call_set_buffer(yoke_call *call, int result, void *data,
                                                size_t size);
 

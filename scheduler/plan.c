@@ -11,6 +11,7 @@ Error *plan_function(Arena *arena, const Function *function, const PlanOptions *
         (Plan){function, *options, clustering.count, ARENA_ARRAY(arena, Choice, clustering.count)};
     TRY(place_clusters(arena, clustering.body, plan));
     TRY(sequence_steps(arena, clustering.body, plan));
+    overlap_steps(arena, plan);
     assign_blocks(arena, plan);
     *result = plan;
     return NULL;

@@ -14,30 +14,37 @@ typedef struct {
 typedef enum { SLOT_TEMPORARY, SLOT_INPUT, SLOT_CONSTANT, SLOT_RESULT } SlotRole;
 
 // Memory on one device for as long as it holds one value, or a succession made in place.
-typedef struct {
+typedef struct Slot {
     SlotRole role;
     int device;
     int64_t bytes;
     int index;              // of the input or the result
     const Literal *literal; // of a constant
     bool swaps;             // it trades memory with another slot of its size
-    int first, last;        // steps
-    int block;
+    // The input that it starts as a copy of, if nothing reads that afterwards. When the caller
+    // donates the input, the slot takes its memory instead.
+    const struct Slot *donor;
+    int id, block;
 } Slot;
 
-// What the executor holds a handle for. Temporaries whose lives do not overlap share one.
+// What the executor holds a handle for. Slots whose lives do not overlap share one.
 typedef struct {
-    const Slot *slot; // the first to use it, which gives its role and its device
+    const Slot *slot; // the one that gives it its role, its device and its donor
     int64_t bytes;
+    bool swaps;   // as one of its slots does
+    bool is_lent; // to other slots
 } MemoryBlock;
 
 typedef enum {
     STEP_CALL,   // a kernel or a library call on `slots`, some of which may be NULL
     STEP_COPY,   // slots[0] from slots[1], on one device or between two
+    STEP_RELAY,  // ends a copy to slots[0] that stopped at the host, as neither device is the host
+    STEP_BORROW, // slots[0] reads the memory of slots[1], until it swaps
     STEP_SWAP,   // slots[0] and slots[1] trade memory
     STEP_BRANCH, // to the target that the integer in slots[0] picks; the last, if it is out of
                  // range
     STEP_JUMP,   // to targets[0]
+    STEP_REPEAT, // back to targets[0], until a loop has made its trips; `slots` live until then
 } StepKind;
 
 typedef struct {
@@ -45,11 +52,19 @@ typedef struct {
     const Cluster *cluster; // on whose behalf; NULL for a copy into a result
     LIST(Slot *) slots;
     LIST(int) targets;
-    const Value *value; // that is copied
+    bool flushes; // its device must be set going, since the host has other work next
+    // For a copy or a relay:
+    const Value *value;
+    int64_t bytes, offsets[2]; // in each slot
+    bool overlaps;             // see Extent
+    int relay;
     // For a call:
     int device, kernel;
     const Routine *routine;
     const Call *call;
+    // For a repeat:
+    int64_t trips;
+    int counter;
 } Step;
 
 struct Plan {
@@ -60,13 +75,28 @@ struct Plan {
     LIST(Step *) steps;
     LIST(Slot *) slots;
     LIST(MemoryBlock) blocks;
+    const Slot **results; // NULL for an empty one
+    LIST(int64_t) relays; // the bytes of each
+    int counter_count;
     LIST(const Kernel *) kernels[MAX_DEVICES];
 };
 
 // The stages of plan_function, in order.
 MUST_USE Error *place_clusters(Arena *arena, ClusterList clusters, Plan *plan);
 MUST_USE Error *sequence_steps(Arena *arena, ClusterList clusters, Plan *plan);
+void overlap_steps(Arena *arena, Plan *plan);
 void assign_blocks(Arena *arena, Plan *plan);
+
+static inline Device *slot_device(const Plan *plan, const Slot *slot) {
+    return plan->options.devices[slot->device];
+}
+
+// Whether the step may change its slot number `i`.
+static inline bool step_writes(const Step *step, int i) {
+    if (step->kind == STEP_CALL)
+        return step->call->buffers.items[i] >= step->cluster->inputs.count;
+    return step->kind == STEP_SWAP || (i == 0 && !step->targets.count);
+}
 
 static inline bool step_is_transfer(const Step *step) {
     return step->kind == STEP_COPY && step->slots.items[0]->device != step->slots.items[1]->device;

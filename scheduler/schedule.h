@@ -3,7 +3,9 @@
 #define YOKE_SCHEDULER_SCHEDULE_H
 
 #include "passes/cluster/policy.h"
+#include "scheduler/budget.h"
 #include "scheduler/tensor.h"
+#include "scheduler/trace.h"
 
 enum { MAX_DEVICES = 16 };
 
@@ -34,9 +36,27 @@ typedef struct Executor Executor;
 MUST_USE Error *executor_new(const Plan *plan, Executor **executor);
 void executor_free(Executor *executor);
 
-// Runs until the results are complete; they are the caller's to free. The inputs have the types
-// that were planned for. Several threads may run one executor at once.
-MUST_USE Error *executor_run(Executor *executor, Tensor *const *inputs, Tensor **results);
+// The caller's memory for a result.
+typedef struct {
+    void *data; // NULL if there is none
+    int64_t bytes;
+    const Tensor *holds; // an offered input that it is the memory of
+    bool is_barred;      // it overlaps inputs in some other way, so the run leaves it alone
+} ResultBuffer;
+
+MUST_USE Error *check_result_buffer(const ResultBuffer *buffer, int index, Type type);
+
+typedef struct {
+    Tensor *const *inputs; // of the types that were planned for; those on offer may be spent
+    Tensor **results;      // the caller's to free, if the run succeeds
+    // Each of these may be NULL. A result that was made in its buffer is a borrowed tensor.
+    const ResultBuffer *buffers;
+    Budget *budget;
+    Trace *trace;
+} Run;
+
+// Runs until the results are complete. Several threads may run one executor at once.
+MUST_USE Error *executor_run(Executor *executor, const Run *run);
 
 typedef struct {
     int64_t kernels_compiled; // those that no cache served

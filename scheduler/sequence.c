@@ -5,6 +5,7 @@
 
 #include "scheduler/custom_call.h"
 #include "scheduler/plan.h"
+#include "scheduler/trips.h"
 
 // Where a value and its views are.
 typedef struct {
@@ -61,7 +62,7 @@ static void survey(Sequencer *s, const Region *region, ClusterList clusters) {
 static Slot *add_slot(Sequencer *s, Slot like, int device) {
     Slot *slot = ARENA_COPY(s->arena, Slot, &like, 1);
     slot->device = device;
-    slot->first = slot->last = s->plan->steps.count;
+    slot->id = s->plan->slots.count;
     LIST_PUSH(s->arena, &s->plan->slots, slot);
     return slot;
 }
@@ -79,10 +80,23 @@ static Step *add_step(Sequencer *s, StepKind kind) {
 
 // Adds a slot to the latest step.
 static void touch(Sequencer *s, Slot *slot) {
-    int latest = s->plan->steps.count - 1;
-    LIST_PUSH(s->arena, &s->plan->steps.items[latest]->slots, slot);
-    if (slot)
-        slot->last = latest;
+    LIST_PUSH(s->arena, &s->plan->steps.items[s->plan->steps.count - 1]->slots, slot);
+}
+
+static void add_copy(Sequencer *s, const Value *value, Slot *to, Slot *from) {
+    Plan *plan = s->plan;
+    Step *copy = add_step(s, STEP_COPY);
+    *copy = (Step){STEP_COPY, s->cluster, .value = value, .bytes = to->bytes,
+                   .relay = plan->relays.count};
+    touch(s, to);
+    touch(s, from);
+    if (!step_is_transfer(copy) || slot_device(plan, to)->info.is_host ||
+        slot_device(plan, from)->info.is_host)
+        return;
+    LIST_PUSH(s->arena, &plan->relays, copy->bytes);
+    *add_step(s, STEP_RELAY) =
+        (Step){STEP_RELAY, s->cluster, .value = value, .bytes = copy->bytes, .relay = copy->relay};
+    touch(s, to);
 }
 
 static void add_swap(Sequencer *s, Slot *a, Slot *b) {
@@ -123,9 +137,7 @@ static Slot *nearest(Sequencer *s, const Value *value, int device) {
 
 static Slot *copy_of(Sequencer *s, const Value *value, int device) {
     Slot *from = nearest(s, value, device), *to = add_temporary(s, from->bytes, device);
-    add_step(s, STEP_COPY)->value = value;
-    touch(s, to);
-    touch(s, from);
+    add_copy(s, value, to, from);
     return to;
 }
 
@@ -148,9 +160,15 @@ static void finish_use(Sequencer *s, const Value *value) {
 // A slot on the device that holds the value and may be overwritten. This ends a use.
 static Slot *take(Sequencer *s, const Value *value, int device) {
     Storage *storage = storage_of(s, value);
-    Slot *slot = storage->on[device];
-    bool dies = --storage->uses_left == 0 && storage->depth == s->depth;
-    return dies && slot && slot->role == SLOT_TEMPORARY ? slot : copy_of(s, value, device);
+    bool is_local = storage->depth == s->depth, dies = --storage->uses_left == 0 && is_local;
+    if (is_local && !dies) // later uses on this device need no second transfer
+        bring(s, value, device);
+    Slot *slot = nearest(s, value, device);
+    if (dies && slot->device == device && slot->role == SLOT_TEMPORARY)
+        return slot;
+    Slot *copy = copy_of(s, value, device);
+    copy->donor = dies && slot->role == SLOT_INPUT ? slot : NULL;
+    return copy;
 }
 
 // Kernels and library calls
@@ -233,6 +251,12 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
 
 static Error *sequence_all(Sequencer *s, ClusterList clusters);
 
+static void bring_known(Sequencer *s, ValueList values, int device) {
+    for (int i = 0; i < values.count; i++)
+        if (s->storage[values.items[i]->id])
+            bring(s, values.items[i], device);
+}
+
 // Transfers what the regions read from outside, so that a loop does not do it on every trip.
 static void bring_captures(Sequencer *s, const Cluster *control) {
     for (int r = 0; r < control->anchor->region_count; r++) {
@@ -240,9 +264,10 @@ static void bring_captures(Sequencer *s, const Cluster *control) {
             const Cluster *inner = control->regions[r].items[c];
             if (inner->kind == CLUSTER_CONTROL)
                 bring_captures(s, inner);
-            for (int i = 0; inner->kind < CLUSTER_VIEW && i < inner->inputs.count; i++)
-                if (s->storage[inner->inputs.items[i]->id])
-                    bring(s, inner->inputs.items[i], s->plan->choices[inner->id].device);
+            if (inner->kind < CLUSTER_VIEW) {
+                bring_known(s, inner->inputs, s->plan->choices[inner->id].device);
+                bring_known(s, inner->destinations, s->plan->choices[inner->id].device);
+            }
         }
     }
 }
@@ -287,32 +312,79 @@ static Error *sequence_into(Sequencer *s, const Cluster *control, int r, Slot *c
     return NULL;
 }
 
-static Error *sequence_while(Sequencer *s, const Cluster *cluster, Slot **state) {
-    const Op *op = cluster->anchor;
-    for (int i = 0; i < op->result_count; i++)
-        state[i] = take(s, op->operands[i], s->device[op->results[i].id]);
-    int start = s->plan->steps.count, outer_slots = s->plan->slots.count;
-    // The condition must leave the state for the body, so it does not own it.
-    for (int i = 0; i < op->result_count; i++)
-        define(s, op->regions[0]->parameters[i], state[i]);
+static void define_parameters(Sequencer *s, const Region *region, Slot *const *state) {
+    for (int i = 0; i < region->parameter_count; i++)
+        define(s, region->parameters[i], state[i]);
+}
+
+static Error *sequence_body(Sequencer *s, const Cluster *loop, Slot *const *state) {
     s->depth++;
-    TRY(sequence_all(s, cluster->regions[0]));
-    Step *branch = add_branch(s, op->regions[0]->results[0]);
+    define_parameters(s, loop->anchor->regions[1], state);
+    TRY(sequence_into(s, loop, 1, state));
+    s->depth--;
+    return NULL;
+}
+
+static Error *sequence_open_loop(Sequencer *s, const Cluster *loop, Slot *const *state) {
+    const Region *condition = loop->anchor->regions[0];
+    int start = s->plan->steps.count;
+    // The condition must leave the state for the body, so it does not own it.
+    define_parameters(s, condition, state);
+    s->depth++;
+    TRY(sequence_all(s, loop->regions[0]));
+    s->depth--;
+    Step *branch = add_branch(s, condition->results[0]);
     LIST_PUSH(s->arena, &branch->targets, 0); // the exit, once it is known
     land_here(s, branch);
-    for (int i = 0; i < op->result_count; i++)
-        define(s, op->regions[1]->parameters[i], state[i]);
-    TRY(sequence_into(s, cluster, 1, state));
-    s->depth--;
+    TRY(sequence_body(s, loop, state));
     Step *jump = add_step(s, STEP_JUMP);
     LIST_PUSH(s->arena, &jump->targets, start);
     branch->targets.items[0] = s->plan->steps.count;
-    for (int i = 0; i < op->result_count; i++)
-        touch(s, state[i]);
-    for (int i = 0; i < outer_slots; i++) // what one trip reads, the next reads again
-        if (s->plan->slots.items[i]->last >= start)
-            s->plan->slots.items[i]->last = s->plan->steps.count - 1;
     return NULL;
+}
+
+// Whether the steps of a loop's body only read the slot, and then swap another into its place.
+static bool is_replaced(const Plan *plan, int start, const Cluster *loop, const Slot *slot) {
+    for (int i = start; i < plan->steps.count; i++) {
+        const Step *step = plan->steps.items[i];
+        for (int n = 0; n < step->slots.count; n++)
+            if (step->slots.items[n] == slot && step_writes(step, n))
+                return step->kind == STEP_SWAP && step->cluster == loop && n == 0;
+    }
+    return false;
+}
+
+// The steps from `entry` on have set up the state. The first trip can read an input or a constant
+// where it is, so a copy of one is needed only to write in.
+static Error *sequence_counted_loop(Sequencer *s, const Cluster *loop, Slot *const *state,
+                                    int64_t trips, int entry) {
+    int start = s->plan->steps.count;
+    TRY(sequence_body(s, loop, state));
+    Step *repeat = add_step(s, STEP_REPEAT);
+    repeat->trips = trips;
+    repeat->counter = s->plan->counter_count++;
+    LIST_PUSH(s->arena, &repeat->targets, start);
+    for (int i = entry; i < start; i++) {
+        Step *step = s->plan->steps.items[i];
+        Slot *const *slots = step->slots.items;
+        if (step->kind == STEP_COPY && slots[1]->role != SLOT_TEMPORARY &&
+            is_replaced(s->plan, start, loop, slots[0])) {
+            step->kind = STEP_BORROW;
+            touch(s, slots[1]);
+        }
+    }
+    return NULL;
+}
+
+static Error *sequence_while(Sequencer *s, const Cluster *loop, Slot **state) {
+    const Op *op = loop->anchor;
+    int entry = s->plan->steps.count;
+    for (int i = 0; i < op->result_count; i++)
+        state[i] = take(s, op->operands[i], s->device[op->results[i].id]);
+    int64_t trips = loop_trips(op);
+    if (trips == UNKNOWN_TRIPS)
+        return sequence_open_loop(s, loop, state);
+    return trips ? sequence_counted_loop(s, loop, state, trips, entry) : NULL;
 }
 
 static Error *sequence_case(Sequencer *s, const Cluster *cluster, Slot **results) {
@@ -360,19 +432,21 @@ static Error *sequence_all(Sequencer *s, ClusterList clusters) {
     return NULL;
 }
 
-// A result's memory leaves with the caller, so it must be the result's alone and never be swapped.
+// A result's memory leaves with the caller, so it must be the result's alone.
 static void claim_results(Sequencer *s, const Region *body) {
     s->cluster = NULL;
+    s->plan->results = ARENA_ARRAY(s->arena, const Slot *, body->result_count);
     for (int i = 0; i < body->result_count; i++) {
         const Value *result = body->results[i];
         int device = s->device[result->id];
         if (type_bytes(result->type) == 0)
             continue;
         Slot *slot = nearest(s, result, device);
-        if (slot->role != SLOT_TEMPORARY || slot->swaps || slot->device != device)
-            slot = copy_of(s, result, device);
+        if (slot->role != SLOT_TEMPORARY || slot->device != device)
+            slot = take(s, result, device);
         slot->role = SLOT_RESULT;
         slot->index = i;
+        s->plan->results[i] = slot;
     }
 }
 

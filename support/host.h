@@ -10,6 +10,9 @@ enum { CACHE_LINE_BYTES = 64 };
 int host_cores(void);
 int64_t host_memory_bytes(void);
 
+// A clock that never goes back.
+int64_t host_nanoseconds(void);
+
 // The same limits, for a process with this /proc/self/cgroup and with control groups mounted at
 // `root`. INT64_MAX where there is none.
 typedef struct {

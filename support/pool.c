@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "support/host.h"
 
@@ -48,12 +47,6 @@ struct Pool {
     Thread threads[];
 };
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void relax(void) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -73,7 +66,8 @@ static void signal_destroy(Signal *signal) {
 }
 
 static void await_change(Signal *signal, int64_t old) {
-    for (int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; nanoseconds() < deadline; relax())
+    for (int64_t deadline = host_nanoseconds() + SPIN_NANOSECONDS; host_nanoseconds() < deadline;
+         relax())
         if (signal->value != old)
             return;
     pthread_mutex_lock(&signal->lock);

@@ -35,12 +35,11 @@ static Error *interpret(Arena *arena, const yoke_program *program, Tensor *const
     return NULL;
 }
 
-static Error *run_tensors(yoke_program *program, const Type *types, Tensor *const *inputs,
-                          Tensor **results) {
+static Error *run_tensors(yoke_program *program, const Type *types, const Run *run) {
     if (program->variants)
-        return variants_run(program->variants, types, inputs, results);
+        return variants_run(program->variants, types, run);
     Arena *arena = arena_new();
-    Error *error = interpret(arena, program, inputs, results);
+    Error *error = interpret(arena, program, run->inputs, run->results);
     arena_free(arena);
     return error;
 }
@@ -48,8 +47,7 @@ static Error *run_tensors(yoke_program *program, const Type *types, Tensor *cons
 static Error *unwrap_inputs(const yoke_program *program, yoke_tensor *const *inputs, Type *types,
                             Tensor **tensors) {
     for (int i = 0; i < program->signature.inputs.count; i++) {
-        if (!inputs[i] || inputs[i]->context != program->context)
-            return error_new(ERROR_INVALID, "input %d is not a tensor of the program's context", i);
+        TRY(check_input_handle(program->context, inputs[i], i));
         tensors[i] = inputs[i]->tensor;
         types[i] = tensor_type(tensors[i]);
         TRY(signature_check_input(&program->signature, i, types[i]));
@@ -59,18 +57,20 @@ static Error *unwrap_inputs(const yoke_program *program, yoke_tensor *const *inp
 
 // `types` has room for the inputs, and `tensors` for the inputs and then the results.
 static Error *run_handles(yoke_program *program, yoke_tensor *const *inputs, yoke_tensor **results,
-                          Type *types, Tensor **tensors) {
+                          const ResultBuffer *buffers, Type *types, Tensor **tensors) {
     const Signature *signature = &program->signature;
     TRY(unwrap_inputs(program, inputs, types, tensors));
     Tensor **made = tensors + signature->inputs.count;
-    TRY(run_tensors(program, types, tensors, made));
+    const yoke_context *context = program->context;
+    TRY(run_tensors(program, types,
+                    &(Run){tensors, made, buffers, context->budget, context->trace}));
     for (int i = 0; i < signature->results.count; i++)
         results[i] = tensor_handle(program->context, made[i]);
     return NULL;
 }
 
-static Error *run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
-                  yoke_tensor **results, int result_count) {
+Error *program_run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
+                   yoke_tensor **results, int result_count, const ResultBuffer *buffers) {
     const Signature *signature = &program->signature;
     TRY(signature_check_count(signature, input_count));
     if (result_count != signature->results.count)
@@ -79,18 +79,19 @@ static Error *run(yoke_program *program, yoke_tensor *const *inputs, int input_c
     if (input_count + result_count <= FEW_TENSORS) {
         Type types[FEW_TENSORS];
         Tensor *tensors[FEW_TENSORS];
-        return run_handles(program, inputs, results, types, tensors);
+        return run_handles(program, inputs, results, buffers, types, tensors);
     }
     Arena *arena = arena_new();
-    Error *error = run_handles(program, inputs, results, ARENA_ARRAY(arena, Type, input_count),
-                               ARENA_ARRAY(arena, Tensor *, input_count + result_count));
+    Error *error =
+        run_handles(program, inputs, results, buffers, ARENA_ARRAY(arena, Type, input_count),
+                    ARENA_ARRAY(arena, Tensor *, input_count + result_count));
     arena_free(arena);
     return error;
 }
 
 yoke_error *yoke_program_run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
                              yoke_tensor **results, int result_count) {
-    Error *error = run(program, inputs, input_count, results, result_count);
+    Error *error = program_run(program, inputs, input_count, results, result_count, NULL);
     for (int i = 0; error && i < result_count; i++)
         results[i] = NULL;
     return error;

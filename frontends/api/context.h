@@ -13,8 +13,10 @@ struct yoke_context {
     atomic_long references; // the caller's, and one for each program and tensor
     Arena *arena;
     Settings settings;
-    DeviceSet devices;                         // none under --device=reference
-    Device *host;                              // NULL if it was not chosen
+    DeviceSet devices; // none under --device=reference
+    Device *host;      // NULL if it was not chosen
+    Budget *budget;
+    Trace *trace;                              // NULL if none was asked for
     _Atomic(const CallLibrary *) custom_calls; // the caller's, newest first
 };
 

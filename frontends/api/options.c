@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20, MAX_CACHE_MIB = 1 << 30 };
+enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20, MAX_MIB = 1 << 30 };
 
 static Error *expected(const char *what) {
     return error_new(ERROR_INVALID, "expected %s", what);
@@ -79,12 +79,26 @@ static Error *read_cache_dir(const char *value, Settings *settings) {
     return *value ? NULL : expected("a folder");
 }
 
-static Error *read_cache_size(const char *value, Settings *settings) {
+static Error *read_mebibytes(const char *value, int64_t *bytes) {
     uint64_t mebibytes;
-    if (!read_number(value, '\0', MAX_CACHE_MIB, &mebibytes) || !mebibytes)
+    if (!read_number(value, '\0', MAX_MIB, &mebibytes) || !mebibytes)
         return expected("a positive number of MiB");
-    settings->device_options.cache.max_bytes = (int64_t)mebibytes << 20;
+    *bytes = (int64_t)mebibytes << 20;
     return NULL;
+}
+
+static Error *read_cache_size(const char *value, Settings *settings) {
+    return read_mebibytes(value, &settings->device_options.cache.max_bytes);
+}
+
+static Error *read_budget(const char *value, Settings *settings) {
+    return read_mebibytes(value, &settings->budget_bytes);
+}
+
+static Error *read_trace(const char *value, Settings *settings) {
+    settings->trace = value;
+    settings->device_options.times_commands = true;
+    return *value ? NULL : expected("a file");
 }
 
 static Error *read_trusted_cache(const char *value, Settings *settings) {
@@ -164,6 +178,11 @@ static const struct {
      read_gemm},
     {{"threads", "YOKE_THREADS", "N", "CPU threads; 0 (default) for all that the process may use"},
      read_threads},
+    {{"memory-budget", "YOKE_MEMORY_BUDGET", "MIB",
+      "the most that the temporaries of all runs under way may take together"},
+     read_budget},
+    {{"trace", "YOKE_TRACE", "FILE.json", "where to write a timeline of every run, for Perfetto"},
+     read_trace},
     {{"cache", "YOKE_CACHE", "SWITCH",
       "whether compiled kernels are kept on disk: on (default) or off"},
      read_cache},

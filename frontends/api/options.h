@@ -10,6 +10,8 @@ typedef struct {
     DeviceOptions device_options;
     bool forgoes_cache;
     const char *profile_folder; // NULL for a user without a home
+    int64_t budget_bytes;       // 0 if it is not set
+    const char *trace;          // may be NULL
     Placement placement;
     uint64_t seed;
     Tiers tiers;

@@ -32,7 +32,7 @@ yoke_error *yoke_program_read(yoke_context *context, const char *name, const voi
                               size_t size, const yoke_options *options, yoke_program **program) {
     Arena *arena = arena_new();
     yoke_program *made = ARENA_NEW(arena, yoke_program);
-    *made = (yoke_program){.context = context_retain(context), .arena = arena};
+    *made = (yoke_program){.references = 1, .context = context_retain(context), .arena = arena};
     Error *error = build(made, name, source, size, options);
     if (error)
         yoke_program_free(made);
@@ -50,8 +50,13 @@ yoke_error *yoke_program_load(yoke_context *context, const char *path, const yok
     return error;
 }
 
+yoke_program *program_retain(yoke_program *program) {
+    atomic_fetch_add(&program->references, 1);
+    return program;
+}
+
 void yoke_program_free(yoke_program *program) {
-    if (!program)
+    if (!program || atomic_fetch_sub(&program->references, 1) > 1)
         return;
     variants_free(program->variants);
     yoke_context_free(program->context);

@@ -6,6 +6,7 @@
 #include "frontends/api/variants.h"
 
 struct yoke_program {
+    atomic_long references; // the caller's, and one for each call
     yoke_context *context;
     Arena *arena; // holds the program itself too
     const Module *module;
@@ -13,5 +14,11 @@ struct yoke_program {
     Signature signature;
     Variants *variants; // NULL under --device=reference
 };
+
+yoke_program *program_retain(yoke_program *program);
+
+// yoke_program_run, with the `buffers` of a Run. A failure leaves `results` as they were.
+MUST_USE Error *program_run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
+                            yoke_tensor **results, int result_count, const ResultBuffer *buffers);
 
 #endif

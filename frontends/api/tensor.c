@@ -1,5 +1,6 @@
 #include "frontends/api/tensor.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "frontends/api/types.h"
@@ -8,6 +9,23 @@ yoke_tensor *tensor_handle(yoke_context *context, Tensor *tensor) {
     yoke_tensor *handle = must_reallocate(NULL, sizeof *handle);
     *handle = (yoke_tensor){context_retain(context), tensor};
     return handle;
+}
+
+Error *check_input_handle(const yoke_context *context, const yoke_tensor *input, int index) {
+    if (!input || input->context != context)
+        return error_new(ERROR_INVALID, "input %d is not a tensor of the program's context", index);
+    if (tensor_is_spent(input->tensor))
+        return error_new(ERROR_INVALID, "input %d was donated to an earlier run, and is spent",
+                         index);
+    return NULL;
+}
+
+Error *check_alignment(Element element, const void *data) {
+    int alignment = element_bytes(element_part(element));
+    if (data && (uintptr_t)data % (uintptr_t)alignment == 0)
+        return NULL;
+    return error_new(ERROR_INVALID, "%s elements need an address that is aligned to %d bytes",
+                     element_name(element), alignment);
 }
 
 // Stands for the elements of an empty tensor, so that callers never pass NULL to memcpy.
@@ -39,10 +57,8 @@ yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *
     *tensor = NULL;
     Type imported;
     TRY(type_import(type, &imported));
-    int alignment = element_bytes(element_part(imported.element));
-    if (type_bytes(imported) && (!data || (uintptr_t)data % (uintptr_t)alignment))
-        return error_new(ERROR_INVALID, "%s elements need an address that is aligned to %d bytes",
-                         element_name(imported.element), alignment);
+    if (type_bytes(imported))
+        TRY(check_alignment(imported.element, data));
     *tensor = tensor_handle(context, tensor_borrow(imported, data));
     return NULL;
 }
@@ -64,4 +80,29 @@ yoke_error *yoke_tensor_data(yoke_tensor *tensor, const void **data) {
     Error *error = tensor_as_literal(tensor->tensor, &literal);
     *data = literal.data;
     return error;
+}
+
+int yoke_tensor_is_on_host(const yoke_tensor *tensor) {
+    return tensor_is_on(tensor->tensor, NULL);
+}
+
+yoke_error *yoke_tensor_read(yoke_tensor *tensor, void *data, size_t size) {
+    int64_t bytes = type_bytes(tensor_type(tensor->tensor));
+    if (size < (uint64_t)bytes)
+        return error_new(ERROR_INVALID,
+                         "the tensor takes %" PRId64 " bytes, and there is room for %zu", bytes,
+                         size);
+    return tensor_read(tensor->tensor, data);
+}
+
+yoke_error *yoke_tensor_copy(yoke_tensor *tensor, yoke_tensor **copy) {
+    *copy = NULL;
+    Tensor *made;
+    TRY(tensor_copy(tensor->tensor, tensor->context->host, &made));
+    *copy = tensor_handle(tensor->context, made);
+    return NULL;
+}
+
+int yoke_tensor_is_spent(const yoke_tensor *tensor) {
+    return tensor_is_spent(tensor->tensor);
 }

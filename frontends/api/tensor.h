@@ -11,6 +11,11 @@ struct yoke_tensor {
 // Takes over the tensor.
 yoke_tensor *tensor_handle(yoke_context *context, Tensor *tensor);
 
+// Whether a run in this context can take the handle as input number `index`.
+MUST_USE Error *check_input_handle(const yoke_context *context, const yoke_tensor *input,
+                                   int index);
+MUST_USE Error *check_alignment(Element element, const void *data);
+
 // A view of the tensor's host memory.
 MUST_USE Error *tensor_as_literal(Tensor *tensor, Literal *literal);
 

@@ -234,13 +234,12 @@ Error *variants_compile(Variants *variants, const Type *types, Tensor *const *in
     return error;
 }
 
-Error *variants_run(Variants *variants, const Type *types, Tensor *const *inputs,
-                    Tensor **results) {
+Error *variants_run(Variants *variants, const Type *types, const Run *run) {
     Variant *variant;
-    TRY(acquire(variants, types, inputs, &variant));
+    TRY(acquire(variants, types, run->inputs, &variant));
     Error *error = make(variants, variant, make_executor);
     if (!error)
-        error = executor_run(variant->executor, inputs, results);
+        error = executor_run(variant->executor, run);
     release(variant);
     return error;
 }

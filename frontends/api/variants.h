@@ -19,8 +19,7 @@ void variants_free(Variants *variants);
 MUST_USE Error *variants_print_plan(Variants *variants, const Type *types, Tensor *const *inputs,
                                     PlanFormat format, Text *text);
 MUST_USE Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs);
-MUST_USE Error *variants_run(Variants *variants, const Type *types, Tensor *const *inputs,
-                             Tensor **results);
+MUST_USE Error *variants_run(Variants *variants, const Type *types, const Run *run);
 
 // Summed over all variants, those that were dropped included.
 Stats variants_stats(Variants *variants);

@@ -10,9 +10,9 @@ enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 const Verb VERBS[] = {
     {"run", "PROGRAM [INPUT...]", "run a program, and print or save its results", 1, INT_MAX,
-     "output stats", verb_run},
-    {"bench", "PROGRAM [INPUT...]", "time compiling a program, and running it", 1, INT_MAX, "json",
-     verb_bench},
+     "output stats trace", verb_run},
+    {"bench", "PROGRAM [INPUT...]", "time compiling a program, and running it", 1, INT_MAX,
+     "json trace", verb_bench},
     {"plan", "PROGRAM [INPUT...]", "show what would run on which device, and why", 1, INT_MAX,
      "json dot", verb_plan},
     {"opt", "PROGRAM", "print a program after the rewrites", 1, 1, "passes", verb_opt},

@@ -66,7 +66,7 @@ Error *run_on_oracle(Arena *arena, const Module *module, const Function *functio
 static Error *run_plan(const Plan *plan, Tensor *const *inputs, Tensor **results) {
     Executor *executor;
     TRY(executor_new(plan, &executor));
-    Error *error = executor_run(executor, inputs, results);
+    Error *error = executor_run(executor, &(Run){inputs, results});
     executor_free(executor);
     return error;
 }

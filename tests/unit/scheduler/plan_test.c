@@ -59,7 +59,7 @@ static void temporaries_share_memory_by_liveness(void) {
     int temporaries = 0;
     for (int b = 0; b < plan->blocks.count; b++)
         temporaries += plan->blocks.items[b].slot->role == SLOT_TEMPORARY;
-    CU_ASSERT(count_steps(plan, STEP_CALL) == 5 && temporaries == 2);
+    CU_ASSERT(count_steps(plan, STEP_CALL) == 5 && temporaries == 1); // and the result's
 }
 
 static void a_scatter_takes_over_an_operand_that_dies(void) {
@@ -69,7 +69,7 @@ static void a_scatter_takes_over_an_operand_that_dies(void) {
 static void a_loop_swaps_its_state_and_transfers_nothing(void) {
     const Plan *plan = plan_of("loop", "10000", two_devices(true));
     int last = plan->steps.count - 1;
-    while (plan->steps.items[last]->kind != STEP_JUMP)
+    while (plan->steps.items[last]->kind != STEP_REPEAT)
         last--;
     int swaps = 0;
     for (int i = plan->steps.items[last]->targets.items[0]; i < last; i++) {
@@ -86,7 +86,7 @@ static void a_small_loop_is_one_launch_on_the_host(void) {
         CU_ASSERT_EQUAL(plan->choices[i].device, HOST);
     PlanOptions unfused = two_devices(true);
     unfused.tiers = TIERS_NONE;
-    CU_ASSERT_EQUAL(count_steps(plan_of("loop", "8", unfused), STEP_BRANCH), 1);
+    CU_ASSERT_EQUAL(count_steps(plan_of("loop", "8", unfused), STEP_REPEAT), 1);
 }
 
 static void random_placement_follows_its_seed(void) {

@@ -62,18 +62,16 @@ static void contents_reach_each_device_once(void) {
     CU_ASSERT(a.held == 0 && b.held == 0 && host.held == 0);
 }
 
-static void borrowed_memory_is_read_afresh(void) {
-    Counter a = {{&OPS}};
-    int32_t value = 1;
-    Tensor *tensor = tensor_borrow(type_rank0(ELEMENT_I32), &value);
-    CU_ASSERT_EQUAL(value_on(tensor, &a), 1);
+static void a_copy_stays_where_the_original_is(void) {
+    Counter host = {{&OPS, {.is_host = true}}};
+    int32_t value = 1, read;
+    Tensor *tensor = tensor_borrow(type_rank0(ELEMENT_I32), &value), *copy;
+    ASSERT_OK(tensor_copy(tensor, &host.device, &copy));
     value = 2;
-    CU_ASSERT_EQUAL(value_on(tensor, &a), 2);
-    CU_ASSERT_EQUAL(a.held, 1);
-    const void *data;
-    ASSERT_OK(tensor_data(tensor, &data));
-    CU_ASSERT_PTR_EQUAL(data, &value);
+    ASSERT_OK(tensor_read(copy, &read));
+    CU_ASSERT(read == 1 && value_on(tensor, &host) == 2 && host.held == 1);
     tensor_free(tensor);
+    tensor_free(copy);
 }
 
 static void a_failed_transfer_leaves_no_copy(void) {
@@ -100,5 +98,5 @@ static void empty_tensors_take_no_memory(void) {
     tensor_free(tensor);
 }
 
-TEST_MAIN(TEST(contents_reach_each_device_once), TEST(borrowed_memory_is_read_afresh),
+TEST_MAIN(TEST(contents_reach_each_device_once), TEST(a_copy_stays_where_the_original_is),
           TEST(a_failed_transfer_leaves_no_copy), TEST(empty_tensors_take_no_memory))
