@@ -512,6 +512,16 @@ static void emit_signature(Emitter *e, const Kernel *kernel, int number) {
     text_append(&e->code, "long groups) {\n");
 }
 
+static int64_t local_bytes_of(const Kernel *kernel) {
+    int64_t bytes = 0;
+    for (int i = 0; i < kernel->arrays.count; i++) {
+        const Array *array = kernel->arrays.items[i];
+        if (array->space == SPACE_LOCAL)
+            bytes += array->count * (scalar_bits(array->scalar) / 8);
+    }
+    return bytes;
+}
+
 static void emit_kernel(Emitter *e, const Kernel *kernel, int number) {
     emit_signature(e, kernel, number);
     e->arrays = ARENA_ARRAY(e->arena, const char *, kernel->arrays.count);
@@ -528,16 +538,15 @@ static void emit_kernel(Emitter *e, const Kernel *kernel, int number) {
     text_append(&e->code, "  long group = get_group_id(1) * get_num_groups(0) + get_group_id(0);\n"
                           "  if (group >= groups) return;\n");
     emit_block(e, kernel->body, 2);
+    // If a condition's way out can merge with the return above, PoCL takes it for a choice between
+    // barriers, and sends the whole group the way of its first work-item.
+    if (kernel->group_size > 1 && local_bytes_of(kernel))
+        text_append(&e->code, "  barrier(CLK_LOCAL_MEM_FENCE);\n");
     text_append(&e->code, "}\n");
 }
 
 static Error *check_fit(const Emitter *e, const Target *target, const Kernel *kernel) {
-    int64_t local_bytes = 0;
-    for (int i = 0; i < kernel->arrays.count; i++) {
-        const Array *array = kernel->arrays.items[i];
-        if (array->space == SPACE_LOCAL)
-            local_bytes += array->count * (scalar_bits(array->scalar) / 8);
-    }
+    int64_t local_bytes = local_bytes_of(kernel);
     const char *lack = e->uses_f64 && !target->has_f64     ? "f64"
                        : e->widest > target->max_lanes     ? "wider vectors"
                        : local_bytes > target->local_bytes ? "more local memory"
