@@ -103,10 +103,12 @@ void lower_skeleton(Lowering *l) {
     switch (l->cluster->kind) {
     case CLUSTER_MAP: (is_simd ? lower_map : grid_map)(l); break;
     case CLUSTER_CONTRACTION: (is_simd ? simd_product : grid_map)(l); break;
-    case CLUSTER_SCAN: lower_scan(l); break;
+    case CLUSTER_SCAN: (is_simd ? lower_scan : grid_scan)(l); break;
     case CLUSTER_UPDATE: (is_simd ? lower_update : grid_update)(l); break;
     case CLUSTER_SCATTER: (is_simd ? simd_scatter : grid_scatter)(l); break;
-    case CLUSTER_SORT: lower_sort(l); break;
+    case CLUSTER_SORT:
+        (!is_simd && l->cluster->anchor->opcode == OP_TOP_K ? grid_top_k : lower_sort)(l);
+        break;
     case CLUSTER_LOOP: lower_small_loop(l); break;
     default: UNREACHABLE();
     }

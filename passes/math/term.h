@@ -1,4 +1,4 @@
-// Notation for formulas in kernel IR, private to this folder. A Term knows its builder, and a C
+// Notation for formulas in kernel IR. A Term knows its builder, and a C
 // number takes the type of the Term it meets, so that 2x + 1 is `mad(x, 2, 1)`.
 #ifndef YOKE_PASSES_MATH_TERM_H
 #define YOKE_PASSES_MATH_TERM_H

@@ -55,6 +55,8 @@ bool grid_product(Lowering *l);
 bool grid_transpose(Lowering *l);
 void grid_update(Lowering *l);
 
+void grid_scan(Lowering *l);
 void grid_scatter(Lowering *l);
+void grid_top_k(Lowering *l);
 
 #endif
