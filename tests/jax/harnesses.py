@@ -106,7 +106,7 @@ def work(options: argparse.Namespace) -> None:
         name = harness.fullname
         if name in done or not is_chosen(name, options):
             continue
-        if options.worker != "cpu" and ((want := expected.get(name)) is None or want.error):
+        if (want := expected.get(name)) and want.error:
             continue
         answers.put(name, Answer(harness.group_name, error=CRASHED))  # unless it is replaced
         faulthandler.dump_traceback_later(SECONDS_EACH, exit=True)
@@ -139,10 +139,9 @@ def judge(options: argparse.Namespace) -> dict[str, str]:
     expected, answers = Answers(options, "cpu"), Answers(options, "yoke")
     faults = {}
     for name in answers.names():
-        if is_chosen(name, options) and (want := expected.get(name)) and (got := answers.get(name)):
-            faults[name] = got.error or difference(
-                got.group, want.inputs, got.results, want.results
-            )
+        want, got = expected.get(name), answers.get(name)
+        if want and got and not want.error and is_chosen(name, options):
+            faults[name] = got.error or difference(got.group, want.inputs, got.results, want.results)
     return faults
 
 
