@@ -1,6 +1,6 @@
 """Generates text with GPT-2, in plain JAX, with a key-value cache and top-k sampling.
 
-    pip install huggingface_hub safetensors tokenizers
+    pip install huggingface_hub safetensors "tokenizers>=1"
     JAX_PLATFORMS=yoke python examples/gpt2.py "The best way to learn is"
 
 Nothing here is particular to yoke. The model (350 MB) is downloaded on first use.
@@ -78,7 +78,7 @@ class Model:
             name if Path(name).is_dir() else snapshot_download(name, allow_patterns=files)
         )
         self.config = json.loads((folder / "config.json").read_text())
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self.weights = {
             path.removeprefix("transformer."): jax.device_put(array)
             for path, array in load_file(folder / "model.safetensors").items()
