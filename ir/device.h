@@ -130,7 +130,8 @@ typedef struct {
     bool forces_loops;
     LoopShape loops; // for devices that can run either
     bool forces_gemm;
-    GemmChoice gemm; // for devices that have a library for it
+    GemmChoice gemm;         // for devices that have a library for it
+    const char *dump_folder; // for the source of kernels; may be NULL
     CacheOptions cache;
     Listener listener;
     bool probes_libraries; // listing then opens them, to see which are there

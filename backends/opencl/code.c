@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/opencl/dump.h"
 #include "backends/opencl/emit.h"
 #include "backends/opencl/launch.h"
 #include "backends/opencl/program.h"
@@ -114,6 +115,8 @@ KernelCache *opencl_new_cache(OpenCl *cl, const CacheOptions *options) {
 Error *opencl_compile(Device *device, const Kernel *const *kernels, int count, Code **code,
                       int *built) {
     TRY(driver_refusal(opencl_of(device)->driver));
+    TRY(opencl_dump(opencl_of(device)->driver->device.dump_folder, &device->info.target, kernels,
+                    count));
     Batch *batch;
     Error *error = batch_new(opencl_of(device)->cache, kernels, count, &batch, built);
     TRY(error_blame(error, device->info.name, SETBACK_FAULT));

@@ -499,8 +499,8 @@ static const char *table(Emitter *e, const Array *array) {
 }
 
 static void emit_signature(Emitter *e, const Kernel *kernel, int number) {
-    text_printf(&e->code, "\nkernel __attribute__((reqd_work_group_size(%d, 1, 1)))\n",
-                kernel->group_size);
+    text_printf(&e->code, "\n// %s\nkernel __attribute__((reqd_work_group_size(%d, 1, 1)))\n",
+                kernel->name, kernel->group_size);
     text_printf(&e->code, "void " OPENCL_KERNEL_NAME "(", number);
     for (int i = 0; i < kernel->buffers.count; i++) {
         const Array *buffer = kernel->buffers.items[i];

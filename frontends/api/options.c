@@ -61,6 +61,11 @@ static Error *read_gemm(const char *value, Settings *settings) {
     return is_forced || strcmp(value, "auto") == 0 ? NULL : expected("auto, clblast or generated");
 }
 
+static Error *read_dump(const char *value, Settings *settings) {
+    settings->device_options.dump_folder = value;
+    return *value ? NULL : expected("a folder");
+}
+
 static Error *read_threads(const char *value, Settings *settings) {
     uint64_t threads;
     if (!read_number(value, '\0', MAX_THREADS, &threads))
@@ -176,6 +181,8 @@ static const struct {
     {{"opencl-gemm", "YOKE_OPENCL_GEMM", "KERNEL",
       "what multiplies matrices on OpenCL: auto (default), clblast or generated"},
      read_gemm},
+    {{"opencl-dump", "YOKE_OPENCL_DUMP", "FOLDER", "where to save the source of OpenCL kernels"},
+     read_dump},
     {{"threads", "YOKE_THREADS", "N", "CPU threads; 0 (default) for all that the process may use"},
      read_threads},
     {{"memory-budget", "YOKE_MEMORY_BUDGET", "MIB",

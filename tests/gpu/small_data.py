@@ -1,0 +1,50 @@
+"""Inputs for the benchmark programs that are small enough for a simulator."""
+
+import numpy as np
+from programs import Data
+
+# What each of the programs' sizes becomes. Most are ragged, and fill more than one group.
+SIZES = {
+    1 << 22: 6001,
+    1 << 21: 5003,
+    1 << 20: 4100,
+    200_000: 1500,
+    100_000: 700,
+    50257: 1571,
+    32000: 1000,
+    20_000: 300,
+    16_000: 130,
+    10000: 600,
+    8192: 520,
+    4096: 40,
+    3072: 96,
+    2048: 68,
+    1536: 48,
+    1024: 72,
+    784: 50,
+    512: 36,
+    56: 6,
+}
+OTHER_LEADING_SIZE = 5
+KEPT = {"lstm": 512}  # its function has a quarter of this built in
+
+
+class SmallData(Data):
+    def __init__(self, program: str) -> None:
+        super().__init__()
+        self.sizes = {old: new for old, new in SIZES.items() if old != KEPT.get(program)}
+
+    def shrink(self, *sizes: int) -> list[int]:
+        return [self.sizes.get(size, size) for size in sizes]
+
+    def n(self, size: int) -> int:
+        return self.sizes.get(size, min(size, OTHER_LEADING_SIZE))
+
+    def normal(self, *shape: int, std: float = 1.0) -> np.ndarray:
+        return super().normal(*self.shrink(*shape), std=std)
+
+    def index(self, bound: int, *shape: int) -> np.ndarray:
+        return super().index(*self.shrink(bound, *shape))
+
+    def grid(self, *shape: int) -> np.ndarray:
+        return super().grid(*self.shrink(*shape))
