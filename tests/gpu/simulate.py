@@ -41,16 +41,15 @@ def refuse_f64(folder: Path) -> None:
 
 
 def check_file(command: list[str], path: Path, folder: Path) -> str:
+    """Each case gets a process, since Oclgrind's record of a freed buffer spoils the next one's."""
     cases = path.read_text().split(SEPARATOR)
-    reports = []
-    for has_f64 in (False, True):
-        if chosen := [case for case in cases if ("f64" in case) == has_f64]:
-            part = folder / ("with_f64.mlir" if has_f64 else "without_f64.mlir")
-            part.write_text(SEPARATOR.join(chosen))
-            dump = [] if has_f64 else [f"--opencl-dump={folder}"]
-            reports.append(output_of([*command, "check", part, *ON_OCLGRIND, *GRID, *dump]).strip())
+    for number, case in enumerate(cases, 1):
+        part = folder / f"case{number}.mlir"
+        part.write_text(case)
+        dump = [] if "f64" in case else [f"--opencl-dump={folder}"]
+        output_of([*command, "check", part, *ON_OCLGRIND, *GRID, *dump])
     refuse_f64(folder)
-    return "; with f64, ".join(reports)
+    return f"{len(cases)} cases"
 
 
 def check_workload(command: list[str], name: str, folder: Path) -> str:
