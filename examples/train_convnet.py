@@ -52,10 +52,14 @@ def update(
     return optax.apply_updates(weights, changes), state, loss
 
 
-def train() -> Iterator[float]:
+@jax.jit
+def make_weights() -> Any:
+    return Network().init(jax.random.key(1), np.zeros((1, SIDE, SIDE, 1), np.float32))
+
+
+def train(weights: Any) -> Iterator[float]:
     """Yields each step's loss."""
     random, key = np.random.default_rng(0), jax.random.key(0)
-    weights = jax.jit(Network().init)(key, make_batch(random)[0])
     state = jax.jit(OPTIMIZER.init)(weights)
     for i in range(STEPS):
         weights, state, loss = update(
@@ -65,6 +69,6 @@ def train() -> Iterator[float]:
 
 
 if __name__ == "__main__":
-    for i, loss in enumerate(train(), 1):
+    for i, loss in enumerate(train(make_weights()), 1):
         if i == 1 or i % 20 == 0:
             print(f"step {i:3}: loss {loss:.5f}")
