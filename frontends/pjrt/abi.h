@@ -200,7 +200,7 @@ PJRT_QUERY(PjrtOnReadyCall, PjrtObserver observer;);
 
 // The plugin and its client
 
-enum { PJRT_INTEGER_LIST = 2 };
+enum { PJRT_INTEGER = 1, PJRT_INTEGER_LIST = 2 };
 
 typedef struct {
     PjrtHead head;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontends/pjrt/plugin.h"
+#include "frontends/pjrt/custom_call.h"
 #include "support/text.h"
 
 struct PjrtDevice {
@@ -22,6 +22,7 @@ struct PjrtClient {
     PjrtDevice device, *devices[1];
     PjrtMemory memory, *memories[1];
     Text selection, version;
+    Handler *handlers;
     pthread_mutex_t opening;
     _Atomic(yoke_context *) context;
 };
@@ -32,6 +33,7 @@ static PjrtError *create(PjrtCreateClientCall *call) {
                            .devices = {&client->device},
                            .memory = {.client = client},
                            .memories = {&client->memory},
+                           .handlers = handlers_from_options(call->options, call->option_count),
                            .opening = PTHREAD_MUTEX_INITIALIZER};
     const char *selection = getenv("YOKE_DEVICE");
     text_append(&client->selection, selection && *selection ? selection : "auto");
@@ -44,6 +46,7 @@ static PjrtError *destroy(PjrtCall *call) {
     if (!client)
         return NULL;
     yoke_context_free(client->context);
+    handlers_free(client->handlers);
     pthread_mutex_destroy(&client->opening);
     text_free(&client->selection);
     text_free(&client->version);
@@ -64,6 +67,8 @@ static yoke_error *open_devices(PjrtClient *client) {
     yoke_error *error = yoke_options_set(options, "device", client->selection.chars);
     if (!error)
         error = yoke_context_new(options, &context);
+    if (!error)
+        error = handlers_register(client->handlers, context);
     client->context = context;
     yoke_options_free(options);
     return error;

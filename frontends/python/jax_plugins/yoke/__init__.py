@@ -15,8 +15,12 @@ def initialize() -> None:
     from jax._src.interpreters import mlir
     from jax.extend.backend import register_backend_factory
 
+    from . import callbacks, linalg
+
     register_backend_factory(PLATFORM, _make_client, priority=PRIORITY)
     mlir._platforms_with_donation.append(PLATFORM)
+    linalg.register(PLATFORM)
+    callbacks.register(PLATFORM)
 
 
 def _make_client() -> Any:
@@ -24,6 +28,8 @@ def _make_client() -> Any:
     from jax._src import xla_bridge
     from jax._src.lib import xla_client
 
+    from . import callbacks
+
     if not xla_client.pjrt_plugin_loaded(PLATFORM):
         xla_client.load_pjrt_plugin_dynamically(PLATFORM, str(LIBRARY))
-    return xla_bridge.make_pjrt_c_api_client(PLATFORM)
+    return xla_bridge.make_pjrt_c_api_client(PLATFORM, callbacks.client_options(LIBRARY))

@@ -1,0 +1,110 @@
+"""Runs JAX's Python callbacks: debug.print, debug.callback, pure_callback and io_callback.
+
+JAX lowers one as it would for its CPU, to a custom call whose config holds an index. The plugin
+gives that call to `_handle`, which finds the function by the index.
+"""
+
+import ctypes
+import itertools
+import re
+import traceback
+import weakref
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jax._src import callback, checkify, debugging
+from jax._src.interpreters import mlir
+
+_PRIMITIVES = (
+    callback.pure_callback_p,
+    callback.io_callback_p,
+    debugging.debug_callback_p,
+    debugging.debug_print_p,
+    checkify.check_p,
+)
+_TARGETS = ("xla_ffi_python_cpu_callback", "xla_ffi_partitioned_python_cpu_callback")
+
+_indices = itertools.count()
+# Each lives as long as the executables that call it.
+_sites: "weakref.WeakValueDictionary[int, _Site]" = weakref.WeakValueDictionary()
+
+
+class _Site:
+    """One callback in a program. To JAX's rule it is the list of the module's callbacks, whose
+    length gives the index."""
+
+    def __init__(self, context: Any) -> None:
+        self.index = next(_indices)
+        self.inputs = context.avals_in
+        self.tokens: list[None] = []  # that the function takes and gives, and yoke does not
+        _sites[self.index] = self
+
+    def append(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def __len__(self) -> int:
+        return self.index + 1
+
+    def __call__(self, library: ctypes.CDLL, call: int) -> None:
+        inputs = [np.empty(aval.shape, aval.dtype) for aval in self.inputs]
+        for i, array in enumerate(inputs):
+            source = library.yoke_custom_call_input(call, i, None)
+            ctypes.memmove(array.ctypes.data, source, array.nbytes)
+        # JAX has checked their shapes and types.
+        results = self.function(*self.tokens, *inputs)[len(self.tokens) :]
+        for i, result in enumerate(results):
+            data = np.asarray(result).tobytes()
+            ctypes.memmove(library.yoke_custom_call_result(call, i, None), data, len(data))
+
+
+def _lower(cpu_rule: Any, context: Any, *operands: Any, **parameters: Any) -> Any:
+    site, module = _Site(context), context.module_context
+    as_cpu = context.replace(
+        module_context=module.replace(platforms=("cpu",), backend=None, host_callbacks=site)
+    )
+    results = cpu_rule(as_cpu, *operands, **parameters)
+    if as_cpu.tokens_out is not None:
+        context.set_tokens_out(as_cpu.tokens_out)
+        site.tokens.append(None)
+    if hasattr(site, "function"):
+        module.add_host_callback(site)
+    return results
+
+
+def register(platform: str) -> None:
+    for primitive in _PRIMITIVES:
+        entry = (
+            mlir._platform_specific_lowerings["cpu"].get(primitive) or mlir._lowerings[primitive]
+        )
+        mlir.register_lowering(primitive, partial(_lower, entry.rule), platform)
+
+
+def _handle(library: ctypes.CDLL, _user: int, call: int) -> None:
+    try:
+        index = re.findall(rb"index = (\d+)", library.yoke_custom_call_config(call))[0]
+        _sites[int(index)](library, call)
+    except BaseException:  # none can cross into C, so the run fails in its place
+        library.yoke_custom_call_fail(call, traceback.format_exc().encode(errors="replace"))
+
+
+@cache  # which keeps the handler alive
+def _handler(path: Path) -> Any:
+    library, pointer = ctypes.CDLL(str(path)), ctypes.c_void_p
+    for name, result, arguments in (
+        ("config", ctypes.c_char_p, []),
+        ("input", pointer, [ctypes.c_int, pointer]),
+        ("result", pointer, [ctypes.c_int, pointer]),
+        ("fail", None, [ctypes.c_char_p]),
+    ):
+        function = getattr(library, f"yoke_custom_call_{name}")
+        function.restype, function.argtypes = result, [pointer, *arguments]
+    return ctypes.CFUNCTYPE(None, pointer, pointer)(partial(_handle, library))
+
+
+def client_options(path: Path) -> dict[str, int]:
+    """What has a client of the plugin at this path register the handler."""
+    address = ctypes.cast(_handler(path), ctypes.c_void_p).value or 0
+    return {f"custom_call:{target}": address for target in _TARGETS}

@@ -1,0 +1,35 @@
+"""Has JAX lower linear algebra for yoke as it does for its CPU: to LAPACK's custom calls."""
+
+import os
+from typing import Any
+
+from jax._src.interpreters import mlir
+from jax._src.lax import linalg
+from jax.extend.core import Primitive
+
+
+def register(platform: str) -> None:
+    cpu_rules = mlir._platform_specific_lowerings["cpu"]
+    for primitive in vars(linalg).values():
+        if not isinstance(primitive, Primitive) or primitive not in cpu_rules:
+            continue
+        rule, general = cpu_rules[primitive].rule, mlir._lowerings.get(primitive)
+        if general is None:
+            mlir.register_lowering(primitive, rule, platform)
+        elif _has_cpu():
+            mlir.register_lowering(primitive, _either(rule, general.rule), platform)
+
+
+def _has_cpu() -> bool:
+    """Without it no LAPACK call can run, but a general lowering can."""
+    return not {"auto", "cpu"}.isdisjoint((os.environ.get("YOKE_DEVICE") or "auto").split(","))
+
+
+def _either(cpu_rule: Any, general_rule: Any) -> Any:
+    def rule(context: Any, *operands: Any, **parameters: Any) -> Any:
+        in_lapack = context.avals_in[0].dtype.itemsize >= 4 and not parameters.get(
+            "perturb_singular"
+        )
+        return (cpu_rule if in_lapack else general_rule)(context, *operands, **parameters)
+
+    return rule
