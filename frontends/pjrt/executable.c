@@ -52,8 +52,12 @@ static PjrtError *build(PjrtExecutable *executable, const PjrtProgram *source) {
     yoke_program *program = executable->program;
     int count = yoke_program_input_count(program);
     yoke_type *types = ARENA_ARRAY(executable->arena, yoke_type, count);
-    for (int i = 0; i < count; i++)
+    executable->call = yoke_call_new(program);
+    for (int i = 0; i < count; i++) {
         types[i] = yoke_program_input_type(program, i);
+        PJRT_TRY(from_yoke(
+            yoke_call_set_donated(executable->call, i, yoke_program_input_is_donor(program, i))));
+    }
     PJRT_TRY(from_yoke(yoke_program_compile(program, types, count)));
     // JAX asks for this after every compilation. Under the reference device, there is no plan.
     char *plan;
@@ -68,6 +72,7 @@ static PjrtError *build(PjrtExecutable *executable, const PjrtProgram *source) {
 static void release(PjrtExecutable *executable) {
     if (!executable || --executable->references > 0)
         return;
+    yoke_call_free(executable->call);
     yoke_program_free(executable->program);
     text_free(&executable->hlo);
     arena_free(executable->arena);

@@ -21,6 +21,7 @@ struct PjrtExecutable {
     atomic_bool is_deleted;
     PjrtClient *client;
     yoke_program *program;
+    yoke_call *call; // donates the inputs that the program offers
     TypeList inputs, results;
 
     // The same facts, in the forms that PJRT asks for.

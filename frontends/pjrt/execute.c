@@ -22,13 +22,13 @@ static bool is_kept(const PjrtExecuteOptions *options, int index) {
     return false;
 }
 
-// A donated buffer is deleted.
+// A donated buffer is deleted. If its memory can still be seen, as by NumPy, a copy is overwritten.
 static PjrtError *add_input(Run *run, int index) {
     PjrtBuffer *buffer = run->buffers[index];
     yoke_tensor *tensor = buffer->tensor;
     if (yoke_program_input_is_donor(run->call->executable->program, run->input_count) && tensor &&
-        !is_kept(run->call->options, index))
-        buffer_claim(buffer);
+        (is_kept(run->call->options, index) || !buffer_claim(buffer)))
+        PJRT_TRY(from_yoke(yoke_tensor_copy(buffer->tensor, &tensor)));
     run->inputs[run->input_count++] = tensor;
     return NULL;
 }
@@ -59,8 +59,8 @@ static void release_inputs(const Run *run) {
 static PjrtError *give_results(const Run *run) {
     const PjrtExecutable *executable = run->call->executable;
     yoke_tensor **results = run->inputs + run->input_count;
-    PJRT_TRY(from_yoke(yoke_program_run(executable->program, run->inputs, run->input_count, results,
-                                        yoke_program_result_count(executable->program))));
+    PJRT_TRY(from_yoke(yoke_call_run(executable->call, run->inputs, run->input_count, results,
+                                     yoke_program_result_count(executable->program))));
     for (int i = 0; i < executable->results.count; i++)
         run->call->results[0][i] = buffer_new(
             executable->client, is_token(executable->results.items[i]) ? NULL : *results++);

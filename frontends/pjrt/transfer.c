@@ -107,10 +107,7 @@ static PjrtError *to_host(PjrtToHostCall *call) {
         return pjrt_error(PJRT_INVALID_ARGUMENT, "%zu bytes do not fit in %zu", bytes,
                           call->capacity);
     PJRT_TRY(buffer_hold(call->buffer));
-    const void *data = NULL;
-    yoke_error *error = bytes ? yoke_tensor_data(call->buffer->tensor, &data) : NULL;
-    if (data)
-        memcpy(call->data, data, bytes);
+    yoke_error *error = bytes ? yoke_tensor_read(call->buffer->tensor, call->data, bytes) : NULL;
     buffer_release(call->buffer);
     call->done = event_past();
     return from_yoke(error);
@@ -118,14 +115,13 @@ static PjrtError *to_host(PjrtToHostCall *call) {
 
 static PjrtError *copy_buffer(PjrtCopyCall *call) {
     PjrtBuffer *buffer = call->subject;
-    const void *data = NULL;
+    yoke_tensor *copy = NULL;
     PJRT_TRY(buffer_hold(buffer));
-    PjrtError *error = buffer->tensor ? from_yoke(yoke_tensor_data(buffer->tensor, &data)) : NULL;
-    if (!error)
-        error = copy_array(buffer->client, buffer->type, (Strided){data, buffer_bytes(buffer)},
-                           &call->copy);
+    yoke_error *error = buffer->tensor ? yoke_tensor_copy(buffer->tensor, &copy) : NULL;
     buffer_release(buffer);
-    return error;
+    PJRT_TRY(from_yoke(error));
+    call->copy = buffer_new(buffer->client, copy);
+    return NULL;
 }
 
 const Entry TRANSFER_ENTRIES[] = {
