@@ -82,7 +82,7 @@ void grid_scatter(Lowering *l) {
         volume_of(scatter->updates, dims_view(&scatter->starts)).actual == 1)
         scatter_by_owners(&s, &(Dims){0});
     else if (s.slices.typical <= FEW_SLICES || s.slices.actual > INT32_MAX ||
-             volume_times(s.batches, s.width).typical >= MANY_OWNERS)
+             s.batches.actual * s.width.actual >= MANY_OWNERS)
         scatter_by_owners(&s, &s.numbered);
     else if (!scatter_by_atomics(&s))
         scatter_by_sorting(&s);
