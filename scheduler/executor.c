@@ -82,6 +82,10 @@ static Error *prepare(Executor *e) {
 }
 
 Error *executor_new(const Plan *plan, Executor **executor) {
+    if (plan->options.is_imagined)
+        return error_new(
+            ERROR_UNSUPPORTED,
+            "the profile is of devices that this machine lacks, so it is only for plans");
     Executor *e = must_allocate(sizeof *e);
     e->plan = plan;
     e->stats.plans_prepared = 1;

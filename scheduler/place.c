@@ -1,28 +1,17 @@
-// Chooses a device for each cluster, and records why.
+// Finds the devices that may run each cluster, chooses one, and records why.
 #include <inttypes.h>
 
+#include "scheduler/cost/place.h"
+#include "scheduler/cost/work.h"
 #include "scheduler/custom_call.h"
-#include "scheduler/plan.h"
 #include "support/random.h"
 
 typedef struct {
     Arena *arena;
     Plan *plan;
     Random random;
+    PlaceRules pins;
 } Placer;
-
-static void note_f64(void *found, const Op *op) {
-    for (int i = 0; i < op->operand_count; i++)
-        *(bool *)found |= element_part(op->operands[i]->type.element) == ELEMENT_F64;
-    for (int i = 0; i < op->result_count; i++)
-        *(bool *)found |= element_part(op->results[i].type.element) == ELEMENT_F64;
-}
-
-static bool uses_f64(const Cluster *cluster) {
-    bool found = false;
-    region_walk(&(Region){.ops = cluster->ops}, note_f64, &found);
-    return found;
-}
 
 static int64_t largest(ValueList values, int64_t (*measure)(Type)) {
     int64_t most = 0;
@@ -35,18 +24,29 @@ static int64_t largest_operand(const Cluster *cluster, int64_t (*measure)(Type))
     return max_i64(largest(cluster->inputs, measure), largest(cluster->outputs, measure));
 }
 
+static double total_bytes(ValueList values) {
+    double bytes = 0;
+    for (int i = 0; i < values.count; i++)
+        bytes += (double)type_bytes(values.items[i]->type);
+    return bytes;
+}
+
 // Why the device cannot run the cluster, or NULL.
 static const char *obstacle(Arena *arena, const Cluster *cluster, const PlanOptions *options,
                             int d) {
     const DeviceInfo *device = &options->devices[d]->info;
     if (cluster->kind == CLUSTER_LIBRARY && !device_offers(options, d, cluster->anchor))
         return arena_printf(arena, "%s does not offer this call", device->name);
-    if (!device->target.has_f64 && uses_f64(cluster))
+    if (!device->target.has_f64 && cluster_uses_f64(cluster))
         return arena_printf(arena, "%s has no f64", device->name);
+    if (device->is_host)
+        return NULL;
     int64_t bytes = largest_operand(cluster, type_bytes);
-    if (!device->is_host && bytes > device->max_allocation_bytes)
+    if (bytes > device->max_allocation_bytes)
         return arena_printf(arena, "%s cannot hold a tensor of %" PRId64 " bytes", device->name,
                             bytes);
+    if (total_bytes(cluster->inputs) + total_bytes(cluster->outputs) > (double)device->memory_bytes)
+        return arena_printf(arena, "%s cannot hold all of its tensors", device->name);
     return NULL;
 }
 
@@ -60,32 +60,47 @@ static bool prefers_host(const Cluster *cluster, const char **reason) {
     return true;
 }
 
-static Error *place(Placer *p, const Cluster *cluster, Choice *choice) {
+// Among several devices.
+static void choose(Placer *p, const int *able, int count, Choice *choice) {
     const PlanOptions *options = &p->plan->options;
+    if (options->placement == PLACEMENT_RANDOM) {
+        choice->device = able[random_below(&p->random, count)];
+        choice->reason = "at random";
+        return;
+    }
+    const char *reason = "affinity: fusions and dots go to the accelerator";
+    bool to_host = prefers_host(choice->cluster, &reason);
+    choice->reason = "the first device, since none has an affinity for it";
+    for (int i = count; i-- > 0;) {
+        if (options->devices[able[i]]->info.is_host == to_host) {
+            choice->device = able[i];
+            choice->reason = reason;
+        }
+    }
+}
+
+// `choice` starts with the devices that the pins allow.
+static Error *place(Placer *p, Choice *choice, bool is_pinned) {
+    const PlanOptions *options = &p->plan->options;
+    const Op *anchor = choice->cluster->anchor;
     int able[MAX_DEVICES], count = 0;
-    const char *refusal = NULL;
     for (int d = 0; d < options->device_count; d++) {
-        const char *why = obstacle(p->arena, cluster, options, d);
-        if (why)
-            refusal = why;
-        else
+        const char *why = obstacle(p->arena, choice->cluster, options, d);
+        choice->unable |= why ? 1u << d : 0;
+        if (choice->able >> d & 1 && why)
+            choice->reason = why;
+        else if (choice->able >> d & 1)
             able[count++] = d;
     }
+    choice->able &= ~choice->unable;
     if (!count)
-        return error_at(error_new(ERROR_UNSUPPORTED, "no chosen device can run %s: %s",
-                                  op_info(cluster->anchor)->name, refusal),
-                        cluster->anchor->location);
-    *choice = (Choice){cluster, able[0], refusal ? refusal : "the only device"};
-    if (count > 1 && options->placement == PLACEMENT_RANDOM) {
-        *choice = (Choice){cluster, able[random_below(&p->random, count)], "at random"};
-    } else if (count > 1) {
-        const char *reason = "affinity: fusions and dots go to the accelerator";
-        bool to_host = prefers_host(cluster, &reason);
-        choice->reason = "the first device, since none has an affinity for it";
-        for (int i = count; i-- > 0;)
-            if (options->devices[able[i]]->info.is_host == to_host)
-                *choice = (Choice){cluster, able[i], reason};
-    }
+        return error_at(error_new(ERROR_UNSUPPORTED, "no %s device can run %s: %s",
+                                  is_pinned ? "pinned" : "chosen", op_info(anchor)->name,
+                                  choice->reason),
+                        anchor->location);
+    choice->device = able[0];
+    if (count > 1)
+        choose(p, able, count, choice);
     return NULL;
 }
 
@@ -98,25 +113,43 @@ static void place_inside(Plan *plan, const Choice *loop) {
     }
 }
 
-static Error *place_all(Placer *p, ClusterList clusters) {
+// The pin of a loop or a case holds for what is inside it, unless that has its own.
+static Error *place_all(Placer *p, ClusterList clusters, const PlaceRule *outer_pin) {
     for (int i = 0; i < clusters.count; i++) {
         const Cluster *cluster = clusters.items[i];
+        const PlaceRule *pin = outer_pin;
+        for (int n = 0; n < p->pins.count; n++)
+            pin = pin_matches(&p->pins.items[n], cluster) ? &p->pins.items[n] : pin;
         Choice *choice = &p->plan->choices[cluster->id];
+        *choice =
+            (Choice){cluster, 0, "the only device", (1u << p->plan->options.device_count) - 1};
+        if (pin)
+            *choice = (Choice){cluster, pin->device,
+                               arena_printf(p->arena, "pinned by %s=%s", pin->pattern, pin->place),
+                               1u << pin->device};
         if (cluster->kind == CLUSTER_VIEW) {
-            *choice = (Choice){cluster, 0, "shares the memory of its input"};
+            choice->reason = "shares the memory of its input";
         } else if (cluster->kind == CLUSTER_CONTROL) {
-            *choice = (Choice){cluster, 0, "the host steps through it"};
+            choice->reason = pin ? choice->reason : "the host steps through it";
             for (int r = 0; r < cluster->anchor->region_count; r++)
-                TRY(place_all(p, cluster->regions[r]));
+                TRY(place_all(p, cluster->regions[r], pin));
         } else {
-            TRY(place(p, cluster, choice));
-            if (cluster->kind == CLUSTER_LOOP)
-                place_inside(p->plan, choice);
+            TRY(place(p, choice, pin));
         }
     }
     return NULL;
 }
 
-Error *place_clusters(Arena *arena, ClusterList clusters, Plan *plan) {
-    return place_all(&(Placer){arena, plan, {plan->options.seed}}, clusters);
+Error *place_clusters(Arena *arena, Plan *plan) {
+    const PlanOptions *options = &plan->options;
+    Placer p = {arena, plan, {options->seed}};
+    TRY(find_pins(arena, options, &p.pins));
+    TRY(find_boundary(arena, plan->function, options, &plan->boundary));
+    TRY(place_all(&p, plan->clusters, NULL));
+    if (places_by_cost(options))
+        place_by_cost(arena, plan);
+    for (int i = 0; i < plan->cluster_count; i++)
+        if (plan->choices[i].cluster->kind == CLUSTER_LOOP)
+            place_inside(plan, &plan->choices[i]);
+    return NULL;
 }

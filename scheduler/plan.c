@@ -7,10 +7,10 @@ Error *plan_function(Arena *arena, const Function *function, const PlanOptions *
     TRY(check_custom_calls(function, options));
     Clustering clustering = cluster_function(arena, function, options->tiers);
     Plan *plan = ARENA_NEW(arena, Plan);
-    *plan =
-        (Plan){function, *options, clustering.count, ARENA_ARRAY(arena, Choice, clustering.count)};
-    TRY(place_clusters(arena, clustering.body, plan));
-    TRY(sequence_steps(arena, clustering.body, plan));
+    *plan = (Plan){function, *options, clustering.count,
+                   ARENA_ARRAY(arena, Choice, clustering.count), clustering.body};
+    TRY(place_clusters(arena, plan));
+    TRY(sequence_steps(arena, plan->clusters, plan));
     overlap_steps(arena, plan);
     assign_blocks(arena, plan);
     *result = plan;

@@ -3,12 +3,13 @@
 #define YOKE_SCHEDULER_PLAN_H
 
 #include "passes/lower/lower.h"
-#include "scheduler/schedule.h"
+#include "scheduler/rules.h"
 
 typedef struct {
     const Cluster *cluster;
     int device; // for a view or control flow, where its first output ends up
     const char *reason;
+    uint32_t able, unable; // a bit for each device that was open to it, and that cannot run it
 } Choice;
 
 typedef enum { SLOT_TEMPORARY, SLOT_INPUT, SLOT_CONSTANT, SLOT_RESULT } SlotRole;
@@ -71,7 +72,9 @@ struct Plan {
     const Function *function;
     PlanOptions options;
     int cluster_count;
-    Choice *choices; // by cluster id
+    Choice *choices;      // by cluster id
+    ClusterList clusters; // in the order in which they run. One that was divided is not among them
+    Boundary boundary;
     LIST(Step *) steps;
     LIST(Slot *) slots;
     LIST(MemoryBlock) blocks;
@@ -82,7 +85,7 @@ struct Plan {
 };
 
 // The stages of plan_function, in order.
-MUST_USE Error *place_clusters(Arena *arena, ClusterList clusters, Plan *plan);
+MUST_USE Error *place_clusters(Arena *arena, Plan *plan);
 MUST_USE Error *sequence_steps(Arena *arena, ClusterList clusters, Plan *plan);
 void overlap_steps(Arena *arena, Plan *plan);
 void assign_blocks(Arena *arena, Plan *plan);

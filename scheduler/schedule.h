@@ -4,12 +4,16 @@
 
 #include "passes/cluster/policy.h"
 #include "scheduler/budget.h"
+#include "scheduler/cost/profile.h"
 #include "scheduler/tensor.h"
 #include "scheduler/trace.h"
 
 enum { MAX_DEVICES = 16 };
 
-typedef enum { PLACEMENT_AFFINITY, PLACEMENT_RANDOM } Placement;
+typedef enum { PLACEMENT_AFFINITY, PLACEMENT_RANDOM, PLACEMENT_COST } Placement;
+
+// Where a tensor is, if not on one of a plan's devices. One that is anywhere costs nothing to read.
+typedef enum { HOME_ANYWHERE = -1, HOME_HOST = -2 } Home;
 
 typedef struct {
     Device *devices[MAX_DEVICES]; // planning reads only their descriptions
@@ -18,7 +22,17 @@ typedef struct {
     uint64_t seed; // for PLACEMENT_RANDOM
     Tiers tiers;
     const CallLibrary *host_libraries; // what the host offers beside its own, and before them
+    bool is_imagined; // the devices are another machine's, so the plan cannot be run
+    // Each of the rest may be NULL.
+    const char *pins, *resident, *results; // see rules.h
+    const int8_t *homes;                   // of the inputs: devices or Homes
+    const Machine *machine;                // or else the profiles are looked for when needed
+    const char *profile_folder;
 } PlanOptions;
+
+static inline bool places_by_cost(const PlanOptions *options) {
+    return options->placement == PLACEMENT_COST && options->device_count > 1;
+}
 
 typedef struct Plan Plan;
 

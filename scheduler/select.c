@@ -1,5 +1,6 @@
 #include "scheduler/select.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/text.h"
@@ -65,9 +66,16 @@ static Error *unavailable(const Selection *s, const char *wanted, Error *why) {
     return error;
 }
 
-// `which` is what follows the colon, or NULL.
-static bool matches(const DeviceInfo *device, const char *wanted, const char *which) {
-    if (!which || strcmp(device->name, wanted) == 0)
+static bool is_of_backend(const char *name, const char *backend) {
+    size_t length = strcspn(name, ":");
+    return strcspn(backend, ":") == length && memcmp(backend, name, length) == 0;
+}
+
+bool device_is_called(const DeviceInfo *device, const char *wanted) {
+    if (!is_of_backend(wanted, device->name))
+        return false;
+    const char *which = strchr(wanted, ':');
+    if (!which++ || strcmp(device->name, wanted) == 0)
         return true;
     bool is_number = !which[strspn(which, "0123456789")];
     return !is_number && strcasestr(device->description, which);
@@ -77,16 +85,20 @@ static int preference(const DeviceInfo *device) {
     return 2 * is_usable(device) + (device->kind != DEVICE_CPU);
 }
 
-static Error *select_from(const Selection *s, const Backend *backend, const char *wanted,
-                          const char *which) {
-    DeviceInfoList devices = {0};
-    TRY(backend->list(s->arena, s->options, &devices));
+static const DeviceInfo *best_called(DeviceInfoList devices, const char *wanted) {
     const DeviceInfo *best = NULL;
     for (int i = 0; i < devices.count; i++) {
         const DeviceInfo *device = &devices.items[i];
-        if (matches(device, wanted, which) && (!best || preference(device) > preference(best)))
+        if (device_is_called(device, wanted) && (!best || preference(device) > preference(best)))
             best = device;
     }
+    return best;
+}
+
+static Error *select_from(const Selection *s, const Backend *backend, const char *wanted) {
+    DeviceInfoList devices = {0};
+    TRY(backend->list(s->arena, s->options, &devices));
+    const DeviceInfo *best = best_called(devices, wanted);
     if (!best)
         return error_new(ERROR_DEVICE, "there is no such device");
     if (!is_usable(best))
@@ -95,10 +107,9 @@ static Error *select_from(const Selection *s, const Backend *backend, const char
 }
 
 static Error *select_named(const Selection *s, const char *wanted) {
-    size_t length = strcspn(wanted, ":");
     for (const Backend *const *backend = s->backends; *backend; backend++)
-        if (strlen((*backend)->name) == length && memcmp((*backend)->name, wanted, length) == 0)
-            return select_from(s, *backend, wanted, wanted[length] ? wanted + length + 1 : NULL);
+        if (is_of_backend(wanted, (*backend)->name))
+            return select_from(s, *backend, wanted);
     return error_new(ERROR_DEVICE, "there is no such device");
 }
 
@@ -119,6 +130,81 @@ Error *select_devices(const char *choice, const Backend *const *backends,
     *devices = (DeviceSet){0};
     Selection s = {arena_new(), backends, options, devices};
     Error *error = strcmp(choice, "auto") ? select_listed(&s, choice) : select_automatically(&s);
+    if (error)
+        close_devices(devices);
+    arena_free(s.arena);
+    return error;
+}
+
+// The devices of a profile
+
+static Error *choose_profiled(Arena *arena, const char *choice, const Machine *machine,
+                              DeviceInfoList *chosen) {
+    DeviceInfoList all = {0};
+    for (int i = 0; i < machine->profiles.count; i++)
+        LIST_PUSH(arena, &all, machine->profiles.items[i].info);
+    bool is_automatic = strcmp(choice, "auto") == 0;
+    for (int i = 0; is_automatic && i < all.count; i++)
+        if (all.items[i].is_host || all.items[i].kind != DEVICE_CPU)
+            LIST_PUSH(arena, chosen, all.items[i]);
+    for (char *rest = is_automatic ? NULL : arena_printf(arena, "%s", choice); rest;) {
+        const char *wanted = strsep(&rest, ",");
+        const DeviceInfo *device = best_called(all, wanted + strspn(wanted, " "));
+        if (!device)
+            return error_new(ERROR_DEVICE, "the profile has no device '%s'", wanted);
+        bool is_new = true;
+        for (int i = 0; i < chosen->count; i++)
+            is_new &= strcmp(chosen->items[i].name, device->name) != 0;
+        if (is_new)
+            LIST_PUSH(arena, chosen, *device);
+    }
+    if (!chosen->count || chosen->count > MAX_DEVICES)
+        return error_new(ERROR_DEVICE, "choose from 1 to %d of the profile's devices", MAX_DEVICES);
+    return NULL;
+}
+
+static bool is_here(const Selection *s, const DeviceInfo *device) {
+    for (const Backend *const *backend = s->backends; *backend; backend++) {
+        if (!is_of_backend(device->name, (*backend)->name))
+            continue;
+        const DeviceInfo *own = best_called(list_quietly(s, *backend), device->name);
+        return own && strcmp(own->name, device->name) == 0 &&
+               strcmp(own->description, device->description) == 0;
+    }
+    return false;
+}
+
+static void close_imagined(Device *device) {
+    free(device);
+}
+
+// Any host offers the library calls that this one does.
+static Error *imagine(const Selection *s, const DeviceInfo *info) {
+    static const DeviceOps OPS = {.close = close_imagined};
+    Device *device = must_allocate(sizeof *device), *host = NULL;
+    *device = (Device){&OPS, *info};
+    s->chosen->items[s->chosen->count++] = device;
+    s->chosen->is_imagined = true;
+    if (!info->is_host)
+        return NULL;
+    TRY(s->backends[0]->open(0, s->options, &host));
+    device->routines = host->routines;
+    device->libraries = host->libraries;
+    host->ops->close(host);
+    return NULL;
+}
+
+Error *select_profiled(const char *choice, const Machine *machine, const Backend *const *backends,
+                       const DeviceOptions *options, DeviceSet *devices) {
+    *devices = (DeviceSet){0};
+    Selection s = {arena_new(), backends, options, devices};
+    DeviceInfoList chosen = {0};
+    Error *error = choose_profiled(s.arena, choice, machine, &chosen);
+    bool are_here = true;
+    for (int i = 0; !error && are_here && i < chosen.count; i++)
+        are_here = is_here(&s, &chosen.items[i]);
+    for (int i = 0; !error && i < chosen.count; i++)
+        error = are_here ? select_named(&s, chosen.items[i].name) : imagine(&s, &chosen.items[i]);
     if (error)
         close_devices(devices);
     arena_free(s.arena);

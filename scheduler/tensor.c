@@ -21,7 +21,8 @@ typedef struct Copy {
 struct Tensor {
     Type type;
     int64_t bytes;
-    bool is_borrowed, is_offered, is_spent;
+    bool is_borrowed, is_offered, is_spent, settles;
+    const Device *birthplace;
     pthread_mutex_t lock; // held while `host` or `copies` is being added to
     _Atomic(void *) host; // NULL until the contents are there
     Device *host_owner;   // what allocated `host`; NULL for the heap
@@ -96,6 +97,7 @@ Tensor *tensor_adopt(Device *device, Type type, Memory *memory) {
     size_t dims_bytes = (size_t)type.rank * sizeof *type.dims;
     Tensor *tensor = must_reallocate(NULL, sizeof *tensor + dims_bytes);
     *tensor = (Tensor){.type = type, .bytes = type_bytes(type), .lock = PTHREAD_MUTEX_INITIALIZER};
+    tensor->birthplace = is_host(device) ? NULL : device;
     tensor->type.dims = dims_bytes ? memcpy(tensor->dims, type.dims, dims_bytes) : NULL;
     if (tensor->bytes)
         keep(tensor, device, memory);
@@ -108,6 +110,7 @@ Error *tensor_new(Device *device, Type type, Tensor **tensor, Memory **memory) {
     if (bytes)
         TRY(allocate(device, bytes, memory));
     *tensor = tensor_adopt(device, type, *memory);
+    (*tensor)->settles = is_host(device);
     return NULL;
 }
 
@@ -140,6 +143,11 @@ static const Copy *copy_on(const Tensor *tensor, const Device *device) {
     while (copy && copy->device != device)
         copy = copy->next;
     return copy;
+}
+
+bool tensor_settles(const Tensor *tensor, const Device **device) {
+    *device = tensor->birthplace;
+    return tensor->settles;
 }
 
 bool tensor_is_on(Tensor *tensor, const Device *device) {

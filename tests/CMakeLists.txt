@@ -48,6 +48,7 @@ set_tests_properties(conformance_mixed extremes_test PROPERTIES LABELS slow)
 
 # The indices that examples/retrieval.py prints.
 add_test(NAME retrieval COMMAND yoke run retrieval.mlir retrieval.npz --device=cpu,opencl
+                                --placement=affinity
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples)
 set_tests_properties(retrieval PROPERTIES PASS_REGULAR_EXPRESSION
                      "74 93 96[^0-9]+92 18 82[^0-9]+77 70 19[^0-9]+42 19 84[^0-9A-Za-z]+$")

@@ -17,17 +17,39 @@ static Budget *new_budget(const Settings *settings, const DeviceSet *devices) {
                       settings->budget_bytes);
 }
 
+static Error *open_devices(Arena *arena, const Settings *settings, DeviceSet *devices,
+                           const Machine **machine) {
+    const DeviceOptions *options = &settings->device_options;
+    if (strcmp(settings->device, "reference") == 0)
+        return NULL;
+    if (settings->profile) {
+        TRY(machine_read(arena, settings->profile, machine));
+        return select_profiled(settings->device, *machine, BACKENDS, options, devices);
+    }
+    TRY(select_devices(settings->device, BACKENDS, options, devices));
+    if (devices->count > 1)
+        *machine = machine_recall(arena, devices->items, devices->count, settings->profile_folder);
+    return NULL;
+}
+
 Error *context_open(const Settings *settings, yoke_context **context) {
     DeviceSet devices = {0};
-    if (strcmp(settings->device, "reference") != 0)
-        TRY(select_devices(settings->device, BACKENDS, &settings->device_options, &devices));
+    Arena *arena = arena_new();
+    const Machine *machine = NULL;
+    Error *error = open_devices(arena, settings, &devices, &machine);
+    if (error) {
+        arena_free(arena);
+        return error;
+    }
     *context = must_allocate(sizeof **context);
     **context = (yoke_context){.references = 1,
                                .settings = *settings,
                                .devices = devices,
+                               .machine_arena = arena,
+                               .machine = machine,
                                .budget = new_budget(settings, &devices)};
     for (int i = 0; i < devices.count; i++)
-        if (devices.items[i]->info.is_host)
+        if (devices.items[i]->info.is_host && !devices.is_imagined)
             (*context)->host = devices.items[i];
     return NULL;
 }
@@ -60,6 +82,7 @@ void yoke_context_free(yoke_context *context) {
     trace_close(context->trace);
     close_devices(&context->devices);
     free_custom_calls(context->custom_calls);
+    arena_free(context->machine_arena);
     arena_free(context->arena);
     free(context);
 }
@@ -69,7 +92,13 @@ PlanOptions context_plan_options(const yoke_context *context, const Settings *se
                            .placement = settings->placement,
                            .seed = settings->seed,
                            .tiers = settings->tiers,
-                           .host_libraries = context->custom_calls};
+                           .host_libraries = context->custom_calls,
+                           .is_imagined = context->devices.is_imagined,
+                           .pins = settings->pins,
+                           .resident = settings->resident,
+                           .results = settings->results,
+                           .machine = context->machine,
+                           .profile_folder = context->settings.profile_folder};
     for (int i = 0; i < options.device_count; i++)
         options.devices[i] = context->devices.items[i];
     return options;

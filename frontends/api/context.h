@@ -15,6 +15,8 @@ struct yoke_context {
     Settings settings;
     DeviceSet devices; // none under --device=reference
     Device *host;      // NULL if it was not chosen
+    Arena *machine_arena;
+    const Machine *machine; // NULL with a single device and no profile
     Budget *budget;
     Trace *trace;                              // NULL if none was asked for
     _Atomic(const CallLibrary *) custom_calls; // the caller's, newest first

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scheduler/rules.h"
+
 enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20, MAX_MIB = 1 << 30 };
 
 static Error *expected(const char *what) {
@@ -26,12 +28,39 @@ static Error *read_device(const char *value, Settings *settings) {
 
 static Error *read_placement(const char *value, Settings *settings) {
     static const char RANDOM[] = "random:";
-    settings->placement = strcmp(value, "affinity") == 0 ? PLACEMENT_AFFINITY : PLACEMENT_RANDOM;
-    if (settings->placement == PLACEMENT_AFFINITY ||
+    settings->placement = strcmp(value, "cost") == 0       ? PLACEMENT_COST
+                          : strcmp(value, "affinity") == 0 ? PLACEMENT_AFFINITY
+                                                           : PLACEMENT_RANDOM;
+    if (settings->placement != PLACEMENT_RANDOM ||
         (strncmp(value, RANDOM, strlen(RANDOM)) == 0 &&
          read_number(value + strlen(RANDOM), '\0', UINT64_MAX, &settings->seed)))
         return NULL;
-    return expected("affinity or random:SEED");
+    return expected("cost, affinity or random:SEED");
+}
+
+static Error *read_rules(const char *value, const char **rules) {
+    Arena *arena = arena_new();
+    Error *error = rules_parse(arena, *rules = value, &(PlaceRules){0});
+    arena_free(arena);
+    return error;
+}
+
+static Error *read_pins(const char *value, Settings *settings) {
+    return read_rules(value, &settings->pins);
+}
+
+static Error *read_resident(const char *value, Settings *settings) {
+    return read_rules(value, &settings->resident);
+}
+
+static Error *read_results(const char *value, Settings *settings) {
+    settings->results = value;
+    return *value ? NULL : expected("host, anywhere or a device");
+}
+
+static Error *read_profile(const char *value, Settings *settings) {
+    settings->profile = value;
+    return *value ? NULL : expected("a file");
 }
 
 static Error *read_clustering(const char *value, Settings *settings) {
@@ -152,7 +181,7 @@ static Error *read_sizes(const char *value, Settings *settings) {
 
 static const Settings DEFAULTS = {.device = "auto",
                                   .device_options.cache.max_bytes = 512 << 20,
-                                  .placement = PLACEMENT_AFFINITY,
+                                  .placement = PLACEMENT_COST,
                                   .tiers = TIERS_ALL,
                                   .sizes = {{7}, 1},
                                   .shard_count = 1};
@@ -165,8 +194,20 @@ static const struct {
       "auto (default), reference, or a list of cpu, opencl, opencl:N and opencl:NAME"},
      read_device},
     {{"placement", "YOKE_PLACEMENT", "RULE",
-      "how work is shared among devices: affinity (default) or random:SEED"},
+      "how work is shared among devices: cost (default), affinity or random:SEED"},
      read_placement},
+    {{"pin", "YOKE_PIN", "PATTERN=DEVICE",
+      "run the clusters of this name or kind there; it may be repeated, or be a list"},
+     read_pins},
+    {{"resident", "YOKE_RESIDENT", "INPUT=PLACE",
+      "plan for the inputs of this number or name to be on a device, on the host, or anywhere; it "
+      "may be repeated, or be a list"},
+     read_resident},
+    {{"results", "YOKE_RESULTS", "PLACE",
+      "plan for results to be wanted on the host (default), on a device, or anywhere"},
+     read_results},
+    {{"profile", "YOKE_PROFILE", "FILE", "plan for the devices and rates in this file"},
+     read_profile},
     {{"clustering", "YOKE_CLUSTERING", "TIERS",
       "the ops that may fuse: all (default), none, or a list of cwise, transpose, metadata, "
       "reductions and gather_scatter"},

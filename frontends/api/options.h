@@ -14,6 +14,7 @@ typedef struct {
     const char *trace;          // may be NULL
     Placement placement;
     uint64_t seed;
+    const char *profile, *pins, *resident, *results; // each may be NULL
     Tiers tiers;
     int max_rank;                            // 0 for each cluster's default
     Dims sizes;                              // that `check` tries

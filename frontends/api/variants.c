@@ -15,6 +15,7 @@ typedef struct Variant {
     Arena *arena;         // holds the variant and its types
     Type *types;
     const int64_t *values; // see Key
+    const int8_t *homes;
 
     pthread_mutex_t making; // held while the rest is being filled in
     Arena *plan_arena;
@@ -84,13 +85,16 @@ Stats variants_stats(Variants *variants) {
 typedef struct {
     const Type *types;
     const int64_t
-        *values; // of the dimension variables, and 0 for other inputs; NULL if none is one
+        *values;         // of the dimension variables, and 0 for other inputs; NULL if none is one
+    const int8_t *homes; // NULL unless placement depends on them
 } Key;
 
 static bool has_key(const Variant *variant, Key key, int count) {
     for (int i = 0; i < count; i++)
         if (!type_same_shape(variant->types[i], key.types[i]))
             return false;
+    if (key.homes && memcmp(variant->homes, key.homes, (size_t)count) != 0)
+        return false;
     return !key.values || !memcmp(variant->values, key.values, (size_t)count * sizeof *key.values);
 }
 
@@ -102,6 +106,7 @@ static Variant *new_variant(Key key, int count) {
         (Variant){.arena = arena,
                   .types = ARENA_ARRAY(arena, Type, count),
                   .values = key.values ? ARENA_COPY(arena, int64_t, key.values, count) : NULL,
+                  .homes = key.homes ? ARENA_COPY(arena, int8_t, key.homes, count) : NULL,
                   .making = PTHREAD_MUTEX_INITIALIZER};
     for (int i = 0; i < count; i++)
         variant->types[i] = type_tensor(arena, types[i].element, types[i].rank, types[i].dims);
@@ -161,13 +166,29 @@ static Error *read_variables(const Variants *variants, Tensor *const *inputs, in
     return NULL;
 }
 
+// By how the tensor was made, not by where it has been copied since: a call must not change the
+// plan of the next with the same inputs.
+static int8_t home_of(const PlanOptions *options, const Tensor *tensor) {
+    const Device *device;
+    if (!tensor || tensor_settles(tensor, &device))
+        return HOME_ANYWHERE;
+    for (int d = 0; d < options->device_count; d++)
+        if (options->devices[d] == device)
+            return (int8_t)d;
+    return HOME_HOST;
+}
+
 static Error *acquire(Variants *variants, const Type *types, Tensor *const *inputs,
                       Variant **variant) {
     size_t count = (size_t)variants->function->body->parameter_count;
     int64_t *values = variants->is_variable ? must_allocate(count * sizeof *values) : NULL;
     Error *error = values ? read_variables(variants, inputs, values) : NULL;
+    int8_t *homes = places_by_cost(&variants->options) ? must_allocate(count + 1) : NULL;
+    for (size_t i = 0; homes && i < count; i++)
+        homes[i] = home_of(&variants->options, inputs ? inputs[i] : NULL);
     if (!error)
-        *variant = acquire_by_key(variants, (Key){types, values});
+        *variant = acquire_by_key(variants, (Key){types, values, homes});
+    free(homes);
     free(values);
     return error;
 }
@@ -184,9 +205,11 @@ static Error *make_plan(const Variants *variants, Variant *variant) {
     Arena *arena = arena_new();
     const Function *specialized;
     const Plan *plan;
+    PlanOptions options = variants->options;
+    options.homes = variant->homes;
     Error *error = specialize_function(arena, variants->function, variant->types, variant->values,
                                        &specialized);
-    if (error || (error = plan_function(arena, specialized, &variants->options, &plan))) {
+    if (error || (error = plan_function(arena, specialized, &options, &plan))) {
         arena_free(arena);
         return error;
     }

@@ -1,6 +1,7 @@
-// A prepared function's plans and executors, one for each set of input types and of values of its
-// dimension variables. They are made on first use, and the least recently used are dropped.
-// Thread-safe: each is made once, and making it holds up only the callers who need it.
+// A prepared function's plans and executors, one for each set of input types, of values of its
+// dimension variables and, if it matters, of places where the inputs live. They are made on first
+// use, and the least recently used are dropped. Thread-safe: each is made once, and making it holds
+// up only the callers who need it.
 #ifndef YOKE_FRONTENDS_API_VARIANTS_H
 #define YOKE_FRONTENDS_API_VARIANTS_H
 

@@ -97,6 +97,16 @@ static Error *find_flag(const char *name, Flag *flag) {
 
 typedef LIST(const char *) Names;
 
+// The flags that take rules add up when they are repeated. Any other is replaced.
+static const char *with_earlier_rules(Job *job, const char *name, const char *value) {
+    const char **rules = strcmp(name, "pin") == 0        ? &job->pins
+                         : strcmp(name, "resident") == 0 ? &job->resident
+                                                         : NULL;
+    if (!rules)
+        return value;
+    return *rules = *rules ? arena_printf(job->arena, "%s,%s", *rules, value) : value;
+}
+
 // Reads --name, --name=value or --name value, and leaves `*word` at the last word that it used.
 static Error *read_flag(Job *job, char ***word, Names *given) {
     const char *text = strcmp(**word, "-h") == 0 ? "help" : **word + strspn(**word, "-");
@@ -113,7 +123,7 @@ static Error *read_flag(Job *job, char ***word, Names *given) {
                          flag.values);
     LIST_PUSH(job->arena, given, flag.name);
     if (flag.variable)
-        return yoke_options_set(job->options, flag.name, value);
+        return yoke_options_set(job->options, flag.name, with_earlier_rules(job, flag.name, value));
     *(const char **)((char *)job + flag.field) = value ? value : "";
     return NULL;
 }

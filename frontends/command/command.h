@@ -19,7 +19,8 @@ typedef struct {
     LIST(const char *) words; // all but the verb and the flags
     yoke_options *options;
     const char *output, *stats, *json, *dot, *calibrate, *help,
-        *version; // NULL if the flag was not given
+        *version;                // NULL if the flag was not given
+    const char *pins, *resident; // the same, with repeats joined
 
     FileContents source;
     yoke_context *context;

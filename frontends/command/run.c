@@ -109,6 +109,7 @@ static double median(Times times) {
 
 Error *verb_bench(Job *job) {
     double compile_ms;
+    (void)setenv("YOKE_RESULTS", "anywhere", false); // it fetches none
     TRY(load(job, &compile_ms));
     double start = now_ms();
     TRY(yoke_program_compile_for(job->program, job->inputs.items, job->inputs.count));

@@ -97,6 +97,7 @@ class Run(AddTest):
         x = np.random.default_rng(0).random((4, 500), np.float32)
         np.save(self.folder / "x.npy", x)
         words = [self.write("top.mlir", NEGATE_THEN_TOP), "x.npy", "--device=cpu,opencl"]
+        words.append("--placement=affinity")
         self.yoke("run", *words, "--output=out.npy", "--stats=stats.json")
         np.testing.assert_array_equal(np.load(self.folder / "out.npy"), x.argsort()[:, :2])
         stats = json.loads((self.folder / "stats.json").read_text())

@@ -56,6 +56,7 @@ static Error *try_running(const char *device, const char *source, const char *li
     Text log = {0};
     ASSERT_OK(yoke_options_set(options, "device", device));
     ASSERT_OK(yoke_options_set(options, "placement", "affinity"));
+    ASSERT_OK(yoke_options_set(options, "placement", "affinity"));
     ASSERT_OK(yoke_context_new(options, &context));
     ASSERT_OK(yoke_custom_call_register(context, "record", give_up, "it was replaced"));
     ASSERT_OK(yoke_custom_call_register(context, "record", record, &log));

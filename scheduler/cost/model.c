@@ -1,0 +1,265 @@
+#include "scheduler/cost/model.h"
+
+#include <math.h>
+
+#include "scheduler/cost/work.h"
+#include "scheduler/trips.h"
+
+static_assert((int)MAX_DEVICES <= (int)MAX_WORKERS, "each device is a worker");
+
+// Blocks are shared less than perfectly, and drivers keep some memory for themselves.
+static const double USABLE_MEMORY = 0.875;
+
+// Workers
+
+static int cores_needed(const Profile *profile) {
+    return profile->info.kind == DEVICE_CPU ? profile->info.target.cores : profile->spins;
+}
+
+static Worker worker_of(const Profile *profile, double share_of_a_core) {
+    const DeviceInfo *info = &profile->info;
+    double share = fmin(cores_needed(profile) * share_of_a_core, 1);
+    return (Worker){
+        .upload_rate = profile->rates[RATE_UPLOADED_BYTES],
+        .download_rate = profile->rates[RATE_DOWNLOADED_BYTES],
+        .transfer_latency = profile->wait_seconds,
+        .has_one_queue = profile->is_unified,
+        .final_wait = profile->wait_seconds,
+        .cores = info->kind == DEVICE_CPU ? share : 0,
+        .spin = info->kind == DEVICE_CPU ? 0 : share,
+        .memory = info->is_host ? INFINITY : USABLE_MEMORY * (double)info->memory_bytes,
+    };
+}
+
+Model *model_new(Arena *arena, const Function *function, const PlanOptions *options,
+                 Boundary boundary, bool searches) {
+    int count = options->device_count, cores = 0;
+    Model *m = ARENA_NEW(arena, Model);
+    *m = (Model){arena, function, boundary, searches, options->machine, .empty = {count, count}};
+    if (!m->machine)
+        m->machine = machine_recall(arena, options->devices, count, options->profile_folder);
+    for (int d = 0; d < count; d++) {
+        m->profiles[d] = profile_of(m->machine, &options->devices[d]->info);
+        cores += cores_needed(&m->profiles[d]);
+        if (m->profiles[d].info.is_host)
+            m->empty.host = d;
+    }
+    // With cores enough for all, none has to share.
+    for (int d = 0; d < count; d++)
+        m->empty.workers[d] =
+            worker_of(&m->profiles[d], cores > m->machine->cores ? 1.0 / m->machine->cores : 0);
+    return m;
+}
+
+int model_place(const Model *m, int home) {
+    return home == HOME_HOST ? m->empty.host : home == HOME_ANYWHERE ? ANYWHERE : home;
+}
+
+// Data
+
+// The region that a layout is being made for.
+typedef struct {
+    Model *model;
+    const Region *region;
+    int state;   // the device of its parameters and results; ANYWHERE for the function's body
+    int wanted;  // the place of its results
+    double runs; // for each run of its op, and so for each time that its captures are brought
+    Layout *layout;
+    int effects; // the datum that the latest task with an effect made, or -1
+} Scene;
+
+static bool is_parameter(const Region *region, const Value *value) {
+    return !value->op && value->index < region->parameter_count &&
+           region->parameters[value->index] == value;
+}
+
+static const Value *viewed(const Value *value) {
+    while (value_from(value, OP_RESHAPE))
+        value = value->op->operands[0];
+    return value;
+}
+
+static int add_datum(Scene *s, Datum datum) {
+    LIST_PUSH(s->model->arena, &s->layout->problem.data, datum);
+    return s->layout->problem.data.count - 1;
+}
+
+static int name_datum(Scene *s, const Value *value, int datum) {
+    map_store(s->model->arena, &s->layout->data, &value->id, sizeof value->id,
+              ARENA_COPY(s->model->arena, int, &datum, 1));
+    return datum;
+}
+
+static Datum sized_datum(const Value *value, int maker) {
+    return (Datum){typical_bytes(value->type), (double)type_bytes(value->type), maker, ANYWHERE,
+                   ANYWHERE};
+}
+
+// A value that no cluster of the region makes.
+static Datum outside_datum(const Scene *s, const Value *value) {
+    const Model *m = s->model;
+    const Value *source = viewed(value);
+    Datum datum = sized_datum(value, NO_TASK);
+    datum.is_held = true;
+    if (is_parameter(m->function->body, source))
+        datum.home = model_place(m, m->boundary.inputs[source->index]);
+    else if (!value_is_stored(source))
+        datum.home = s->state;
+    if (s->state != ANYWHERE && datum.home != ANYWHERE && !is_parameter(s->region, source)) {
+        datum.home = s->state;
+        datum.bytes /= fmax(s->runs, 1);
+    }
+    return datum;
+}
+
+static int datum_of(Scene *s, const Value *value) {
+    const int *known = map_find(&s->layout->data, &value->id, sizeof value->id);
+    return known ? *known : name_datum(s, value, add_datum(s, outside_datum(s, value)));
+}
+
+int layout_maker(const Layout *layout, const Value *value) {
+    const int *known = map_find(&layout->data, &value->id, sizeof value->id);
+    return known ? layout->problem.data.items[*known].maker : NO_TASK;
+}
+
+// Prices
+
+Price *model_price(Model *m, const Cluster *cluster) {
+    Price *price = map_get(&m->prices, cluster);
+    if (!price)
+        map_put(m->arena, &m->prices, cluster, price = ARENA_NEW(m->arena, Price));
+    return price;
+}
+
+static const Layout *lay_out(Scene scene, ClusterList clusters);
+
+static Cost kernel_cost(const Model *m, const Cluster *cluster, int d) {
+    const Profile *profile = &m->profiles[d];
+    Work work = cluster_work(cluster, &profile->info.target);
+    return (Cost){work_seconds(&work, profile),
+                  profile->is_unified ? work.amounts[RATE_BYTES] / m->machine->bus_bytes : 0};
+}
+
+// What the region's own tasks make on the device, all of which may be live at once in a loop.
+static double bytes_made(const Layout *layout, int d) {
+    double bytes = 0;
+    for (int i = 0; i < layout->problem.data.count; i++) {
+        const Datum *datum = &layout->problem.data.items[i];
+        if (datum->maker != NO_TASK && layout->schedule.workers[datum->maker] == d)
+            bytes += datum->footprint;
+    }
+    return bytes;
+}
+
+// The host reads the result of a loop's condition, unless the loop is counted, and a case's index.
+static Cost control_cost(Model *m, const Cluster *control, int d, const Layout **layouts) {
+    const Op *op = control->anchor;
+    bool is_loop = op->opcode == OP_WHILE;
+    Cost cost = {is_loop ? 0 : m->profiles[d].wait_seconds};
+    for (int r = 0; r < op->region_count; r++) {
+        bool is_condition = is_loop && r == 0;
+        double runs = is_loop ? expected_trips(op) : 1.0 / op->region_count;
+        if (is_condition)
+            runs = loop_trips(op) == UNKNOWN_TRIPS ? runs + 1 : 0;
+        Scene scene = {m, op->regions[r], d, is_condition ? m->empty.host : d, runs};
+        layouts[r] = lay_out(scene, control->regions[r]);
+        cost.seconds += runs * layouts[r]->schedule.outcome.seconds;
+        cost.scratch = fmax(cost.scratch, bytes_made(layouts[r], d));
+    }
+    return cost;
+}
+
+static const Cost *costs_of(Model *m, const Cluster *cluster) {
+    Price *price = model_price(m, cluster);
+    for (int d = 0; !price->is_priced && d < m->empty.worker_count; d++) {
+        if (!(price->able >> d & 1)) {
+            price->costs[d] = (Cost){INFINITY};
+        } else if (cluster->kind == CLUSTER_CONTROL) {
+            price->regions[d] =
+                ARENA_ARRAY(m->arena, const Layout *, cluster->anchor->region_count);
+            price->costs[d] = control_cost(m, cluster, d, price->regions[d]);
+        } else {
+            price->costs[d] = kernel_cost(m, cluster, d);
+        }
+    }
+    price->is_priced = true;
+    return price->costs;
+}
+
+// Layouts
+
+static void add_task(Scene *s, Cluster *cluster) {
+    Arena *arena = s->model->arena;
+    int number = s->layout->tasks.count;
+    Task task = {costs_of(s->model, cluster), .runs_alone = cluster->kind == CLUSTER_CONTROL};
+    for (int i = 0; i < cluster->inputs.count; i++)
+        LIST_PUSH(arena, &task.inputs, datum_of(s, cluster->inputs.items[i]));
+    for (int i = 0; i < cluster->destinations.count; i++)
+        LIST_PUSH(arena, &task.inputs, datum_of(s, cluster->destinations.items[i]));
+    for (int i = 0; i < cluster->outputs.count; i++) {
+        const Value *output = cluster->outputs.items[i];
+        LIST_PUSH(arena, &task.outputs,
+                  name_datum(s, output, add_datum(s, sized_datum(output, number))));
+    }
+    if (op_has_effect(cluster->anchor)) {
+        if (s->effects >= 0)
+            LIST_PUSH(arena, &task.inputs, s->effects);
+        s->effects = add_datum(s, (Datum){0, 0, number, ANYWHERE, ANYWHERE});
+        LIST_PUSH(arena, &task.outputs, s->effects);
+    }
+    LIST_PUSH(arena, &s->layout->problem.tasks, task);
+    LIST_PUSH(arena, &s->layout->tasks, cluster);
+}
+
+// State stays where it is made, so its makers are held to its device, if they can run there.
+static void want_result(Scene *s, const Value *result) {
+    int number = datum_of(s, result);
+    Problem *problem = &s->layout->problem;
+    Datum *datum = &problem->data.items[number];
+    datum->wanted = s->wanted;
+    datum->is_held = true;
+    if (s->state == ANYWHERE || s->wanted != s->state || datum->maker == NO_TASK)
+        return;
+    Task *maker = &problem->tasks.items[datum->maker];
+    if (!isfinite(maker->costs[s->state].seconds))
+        return;
+    Cost *costs = ARENA_ARRAY(s->model->arena, Cost, problem->worker_count);
+    for (int d = 0; d < problem->worker_count; d++)
+        costs[d] = d == s->state ? maker->costs[d] : (Cost){INFINITY};
+    maker->costs = costs;
+}
+
+static const Layout *lay_out(Scene scene, ClusterList clusters) {
+    Model *m = scene.model;
+    Layout *layout = scene.layout = ARENA_NEW(m->arena, Layout);
+    *layout = (Layout){clusters, .problem = m->empty};
+    scene.effects = -1;
+    // One trip is queued behind another, with no wait between.
+    for (int d = 0; scene.state != ANYWHERE && d < m->empty.worker_count; d++)
+        layout->problem.workers[d].final_wait = 0;
+    for (int i = 0; i < clusters.count; i++) {
+        Cluster *cluster = clusters.items[i];
+        if (cluster->kind == CLUSTER_VIEW)
+            name_datum(&scene, cluster->outputs.items[0],
+                       datum_of(&scene, cluster->inputs.items[0]));
+        else
+            add_task(&scene, cluster);
+    }
+    for (int i = 0; i < scene.region->result_count; i++)
+        want_result(&scene, scene.region->results[i]);
+    layout->schedule = (m->searches ? search_schedule : plain_schedule)(m->arena, &layout->problem);
+    return layout;
+}
+
+const Layout *model_layout(Model *m, ClusterList body) {
+    return lay_out((Scene){m, m->function->body, ANYWHERE, model_place(m, m->boundary.results)},
+                   body);
+}
+
+const char *seconds_string(Arena *arena, double seconds) {
+    static const char *const UNITS[] = {"s", "ms", "us"};
+    int unit = 0;
+    for (; seconds < 1 && unit < COUNT_OF(UNITS) - 1; unit++)
+        seconds *= 1000;
+    return arena_printf(arena, "%.*f %s", seconds < 100, seconds, UNITS[unit]);
+}

@@ -1,0 +1,52 @@
+// Turns clusters into a scheduling problem, by the devices' profiles.
+//
+// A cluster is a task, and a view is another name for its input. A loop or a case is one task too:
+// its cost on a device is that of the best schedule for its regions that keeps its state there.
+#ifndef YOKE_SCHEDULER_COST_MODEL_H
+#define YOKE_SCHEDULER_COST_MODEL_H
+
+#include "scheduler/cost/profile.h"
+#include "scheduler/rules.h"
+#include "scheduler/search/problem.h"
+
+// A region's clusters, scheduled.
+typedef struct {
+    ClusterList clusters, tasks; // with the views, and without
+    Problem problem;
+    Schedule schedule;
+    Map data; // by a value's id: its datum's number
+} Layout;
+
+typedef struct {
+    uint32_t able; // a bit for each device that may run it
+    bool is_priced;
+    Cost costs[MAX_DEVICES];
+    const Layout **regions[MAX_DEVICES]; // of control flow, for each home of its state
+} Price;
+
+typedef struct {
+    Arena *arena;
+    const Function *function;
+    Boundary boundary;
+    bool searches; // or else each cluster has one device, and they run in the order given
+    const Machine *machine;
+    Profile profiles[MAX_DEVICES];
+    Problem empty; // the workers, with no tasks
+    Map prices;
+} Model;
+
+Model *model_new(Arena *arena, const Function *function, const PlanOptions *options,
+                 Boundary boundary, bool searches);
+// Its caller sets `able` for each cluster, before a layout is made that has it.
+Price *model_price(Model *model, const Cluster *cluster);
+const Layout *model_layout(Model *model, ClusterList body);
+
+// A device or a Home, as a place of the problem.
+int model_place(const Model *model, int home);
+// The task that makes the value, or what it is a view of; or NO_TASK.
+int layout_maker(const Layout *layout, const Value *value);
+
+// Such as "12.5 ms".
+const char *seconds_string(Arena *arena, double seconds);
+
+#endif

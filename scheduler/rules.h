@@ -1,0 +1,36 @@
+// What the user says of where things go: the options pin, resident and results.
+//
+//   rules = rule ("," rule)*
+//   rule  = pattern "=" place
+//
+// Patterns are the shell's, and a later rule overrides an earlier one.
+#ifndef YOKE_SCHEDULER_RULES_H
+#define YOKE_SCHEDULER_RULES_H
+
+#include "passes/cluster/cluster.h"
+#include "scheduler/schedule.h"
+
+typedef struct {
+    const char *pattern, *place;
+    int device; // or a Home
+} PlaceRule;
+
+typedef LIST(PlaceRule) PlaceRules;
+
+// Leaves the devices unset. `text` may be NULL.
+MUST_USE Error *rules_parse(Arena *arena, const char *text, PlaceRules *rules);
+
+MUST_USE Error *find_pins(Arena *arena, const PlanOptions *options, PlaceRules *pins);
+// By the cluster's name or its kind.
+bool pin_matches(const PlaceRule *pin, const Cluster *cluster);
+
+// Where a call's tensors start and must end: each is a device or a Home.
+typedef struct {
+    int *inputs;
+    int results;
+} Boundary;
+
+MUST_USE Error *find_boundary(Arena *arena, const Function *function, const PlanOptions *options,
+                              Boundary *boundary);
+
+#endif
