@@ -4,6 +4,8 @@ import contextlib
 import gc
 import io
 import os
+import subprocess
+import sys
 import unittest
 import weakref
 
@@ -72,6 +74,14 @@ class Callbacks(unittest.TestCase):
 
         self.assertEqual([int(function(np.int32(x))) for x in (10, 20)], [2, 5])
         self.assertEqual(log, [12, 10, 10, 22, 20, 20])
+
+    def test_without_the_cpu_platform(self):
+        code = """import jax
+jax.debug.print("{}", jax.numpy.array(1))
+print(jax.jit(lambda x: jax.pure_callback(lambda y: y + y, x, x))(2))"""
+        environment = os.environ | {"JAX_PLATFORMS": "yoke"}
+        output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+        self.assertEqual(output, "1\n4\n")
 
     def test_failures_reach_the_caller(self):
         def function(host, x):

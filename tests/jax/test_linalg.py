@@ -15,9 +15,13 @@ import numpy as np  # noqa: E402
 from jax import lax  # noqa: E402
 from numpy.testing import assert_allclose  # noqa: E402
 
-jax.config.update("jax_enable_x64", True)
 YOKE, CPU = jax.devices("yoke")[0], jax.devices("cpu")[0]
 COMMAND = os.environ.get("YOKE", "build/yoke")
+
+
+def setUpModule():
+    unittest.addModuleCleanup(jax.config.update, "jax_enable_x64", jax.config.jax_enable_x64)
+    jax.config.update("jax_enable_x64", True)
 
 
 def matrices(shape, dtype):

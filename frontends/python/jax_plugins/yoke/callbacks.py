@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jax._src import callback, checkify, debugging
+from jax._src import callback, checkify, config, debugging, xla_bridge
 from jax._src.interpreters import mlir
 
 _PRIMITIVES = (
@@ -33,20 +33,11 @@ _sites: "weakref.WeakValueDictionary[int, _Site]" = weakref.WeakValueDictionary(
 
 
 class _Site:
-    """One callback in a program. To JAX's rule it is the list of the module's callbacks, whose
-    length gives the index."""
+    """One callback in a program."""
 
-    def __init__(self, context: Any) -> None:
-        self.index = next(_indices)
-        self.inputs = context.avals_in
+    def __init__(self, function: Callable[..., Any], context: Any) -> None:
+        self.function, self.inputs = function, context.avals_in
         self.tokens: list[None] = []  # that the function takes and gives, and yoke does not
-        _sites[self.index] = self
-
-    def append(self, function: Callable[..., Any]) -> None:
-        self.function = function
-
-    def __len__(self) -> int:
-        return self.index + 1
 
     def __call__(self, library: ctypes.CDLL, call: int) -> None:
         inputs = [np.empty(aval.shape, aval.dtype) for aval in self.inputs]
@@ -60,21 +51,46 @@ class _Site:
             ctypes.memmove(library.yoke_custom_call_result(call, i, None), data, len(data))
 
 
+class _AsCpu:
+    """The module being lowered, as the CPU's rule is shown it."""
+
+    platforms = ("cpu",)
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context.module_context, name)
+
+    def add_host_callback(self, function: Callable[..., Any]) -> None:
+        index = next(_indices)
+        _sites[index] = self.site = _Site(function, self.context)
+        self.context.module_context.add_host_callback(self.site)
+        self.host_callbacks = range(index + 1)  # the rule's index is that of the last
+
+
 def _lower(cpu_rule: Any, context: Any, *operands: Any, **parameters: Any) -> Any:
-    site, module = _Site(context), context.module_context
-    as_cpu = context.replace(
-        module_context=module.replace(platforms=("cpu",), backend=None, host_callbacks=site)
-    )
+    as_cpu = context.replace(module_context=_AsCpu(context))
     results = cpu_rule(as_cpu, *operands, **parameters)
     if as_cpu.tokens_out is not None:
         context.set_tokens_out(as_cpu.tokens_out)
-        site.tokens.append(None)
-    if hasattr(site, "function"):
-        module.add_host_callback(site)
+        as_cpu.module_context.site.tokens.append(None)
     return results
 
 
+def _stand_in_for_cpu(platform: str) -> None:
+    """JAX puts a callback's arguments on its CPU device, and fails if there is none."""
+    original = xla_bridge.local_devices
+
+    def local_devices(process_index: Any = None, backend: Any = None, **rest: Any) -> Any:
+        return original(process_index, platform if backend == "cpu" else backend, **rest)
+
+    xla_bridge.local_devices = local_devices  # which jax.local_devices does not see
+
+
 def register(platform: str) -> None:
+    if config.jax_platforms.value == platform:
+        _stand_in_for_cpu(platform)
     for primitive in _PRIMITIVES:
         entry = (
             mlir._platform_specific_lowerings["cpu"].get(primitive) or mlir._lowerings[primitive]
