@@ -3,6 +3,7 @@ project(yoke VERSION 0.1.0 LANGUAGES C)
 
 option(YOKE_WERROR "Treat warnings as errors" OFF)
 option(YOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(YOKE_SANITIZE_THREADS "Also test the executor under ThreadSanitizer" OFF)
 option(YOKE_VERIFY "Verify the graph after every pass, and every kernel" ${YOKE_SANITIZE})
 
 if(NOT CMAKE_BUILD_TYPE)

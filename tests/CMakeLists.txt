@@ -30,6 +30,21 @@ foreach(source ${test_programs})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+# Only the sources that threads meet in are built again. They take the place of the library's own.
+if(YOKE_SANITIZE_THREADS)
+  set(threaded support/pool backends/cache/cache backends/cpu/cpu support/recycler
+      scheduler/budget scheduler/executor scheduler/flight scheduler/frame scheduler/steps
+      scheduler/tensor scheduler/trace frontends/api/call frontends/api/context
+      frontends/api/in_place frontends/api/program frontends/api/tensor frontends/api/variants
+      tests/races tests/unit/scheduler/executor_test tests/unit/scheduler/queued_device)
+  list(TRANSFORM threaded REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.c")
+  add_executable(races_test ${threaded})
+  target_compile_options(races_test PRIVATE -O1 -g -fsanitize=thread)
+  target_link_options(races_test PRIVATE -fsanitize=thread)
+  target_link_libraries(races_test yoke_testing)
+  add_test(NAME races_test COMMAND races_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+
 add_subdirectory(fuzz)
 
 function(add_conformance_test name)

@@ -108,6 +108,25 @@ class Run(AddTest):
         self.assertEqual({c["device"] for c in plan["clusters"]}, set(stats["launches"]))
         self.assertGreater(plan["transfer_bytes"], 0)
 
+    def test_trace(self):
+        np.save(self.folder / "x.npy", np.zeros((4, 500), np.float32))
+        words = [self.write("top.mlir", NEGATE_THEN_TOP), "x.npy", "--device=cpu,opencl"]
+        words.append("--placement=affinity")
+        self.yoke("run", *words, "--trace=trace.json")
+        events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
+        lanes = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+        spans = {(lanes[e["tid"]], e["name"]): e for e in events if e["ph"] == "X"}
+        first, last = json.loads(self.yoke("plan", *words, "--json"))["clusters"]
+        order = [
+            spans[first["device"], first["name"]],
+            spans[f"transfers from {first['device']}", f"copy for {last['name']}"],
+            spans["cpu", last["name"]],
+        ]
+        self.assertEqual(order[1]["args"]["bytes"], 8000)
+        self.assertLess(spans["runs", "run"]["ts"], order[0]["ts"])
+        self.assertLess(order[0]["ts"] + order[0]["dur"], order[2]["ts"])
+        self.refused(["run", *words, "--trace=no/trace.json"], "cannot write a trace to no/")
+
     def test_entry(self):
         self.write("one.mlir", ADD.replace("@main", "@plus"))
         self.assertEqual(self.yoke("run", "one.mlir", *INPUTS), SUM)

@@ -8,6 +8,16 @@
 // once, and stays open until the program ends.
 Device *test_device(const char *name);
 
+// From `void test(Device *)`, these make a test for each backend, and list them for TEST_MAIN.
+#define DEFINE_FOR_BACKENDS(test)         \
+    static void cpu_##test(void) {        \
+        test(test_device("cpu"));         \
+    }                                     \
+    static void opencl_##test(void) {     \
+        test(test_device("opencl-grid")); \
+    }
+#define TESTS_FOR_BACKENDS(test) TEST(cpu_##test), TEST(opencl_##test),
+
 // Verifies the kernels and compiles them as a batch. The caller frees the code.
 Code *compile_kernels(Device *device, const Kernel *const *kernels, int count);
 

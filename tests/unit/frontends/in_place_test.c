@@ -1,6 +1,7 @@
 // Donated inputs, and results in the caller's buffers. executor_test.c tries them at random.
 #include <string.h>
 
+#include "frontends/api/context.h"
 #include "tests/unit/contexts.h"
 #include "tests/unit/scheduler/queued_device.h"
 
@@ -131,6 +132,29 @@ static void a_cache_may_be_in_the_callers_memory(void) {
     }
 }
 
+static const DeviceOps *real_ops;
+
+static Error *allocate_little(Device *device, int64_t bytes, Memory **memory) {
+    CU_ASSERT(bytes < BYTES);
+    return real_ops->allocate(device, bytes, memory);
+}
+
+static void a_result_is_made_in_the_callers_buffer(void) {
+    for (int p = 0; p < COUNT_OF(PROGRAMS); p++) {
+        Decoder d = decoder_new(test_context("device=cpu"), PROGRAMS[p]);
+        real_ops = d.context->host->ops;
+        DeviceOps ops = *real_ops;
+        ops.allocate = allocate_little;
+        d.context->host->ops = &ops;
+        int32_t *memory = ARENA_ARRAY(test_arena(), int32_t, LENGTH);
+        ASSERT_OK(yoke_call_set_buffer(d.call, 0, memory, BYTES));
+        for (int round = 0; round < 2; round++) // in the second, it holds the input too
+            ASSERT_OK(step(&d));
+        CU_ASSERT(is_updated(memory));
+        decoder_free(&d);
+    }
+}
+
 static void a_spent_tensor_is_refused(void) {
     Decoder d = decoder_new(test_context("device=cpu"), STEP);
     yoke_tensor *copy;
@@ -194,6 +218,6 @@ static void a_failure_says_whether_the_inputs_are_intact(void) {
 }
 
 TEST_MAIN(TEST(a_donated_cache_keeps_its_address), TEST(a_donated_cache_stays_on_its_device),
-          TEST(a_cache_may_be_in_the_callers_memory), TEST(a_spent_tensor_is_refused),
-          TEST(misuse_is_refused_and_harms_nothing),
+          TEST(a_cache_may_be_in_the_callers_memory), TEST(a_result_is_made_in_the_callers_buffer),
+          TEST(a_spent_tensor_is_refused), TEST(misuse_is_refused_and_harms_nothing),
           TEST(a_failure_says_whether_the_inputs_are_intact))
