@@ -1,5 +1,5 @@
-// The comparison-sort skeleton: a stable merge sort, for any comparator, and for TopK on a device
-// with no library call for it.
+// The comparison-sort skeleton: a stable merge sort, for any comparator, and for TopK in simd loops
+// on a device with no library call for it.
 //
 // One kernel merges neighbouring runs, and is launched with their width doubling. An item finds by
 // bisection where its chunk of the merged run begins, so the last merges are as parallel as the

@@ -59,6 +59,7 @@ class PrimitivesTest(CommandTest):
         super().setUp()
         self.random = np.random.default_rng(1)
         self.group, self.local_bytes = 16, 32768
+        self.checks = ["--check-api", "--data-races", "--uniform-writes", "--uninitialized"]
 
     def run_grid(self, words):
         """With no group size, it runs on the default OpenCL device."""
@@ -68,12 +69,11 @@ class PrimitivesTest(CommandTest):
             return
         if not shutil.which("oclgrind"):
             self.skipTest("Oclgrind is not installed")
-        checks = ["--check-api", "--data-races", "--uniform-writes", "--uninitialized"]
         limits = ["--max-wgsize", str(self.group), "--local-mem-size", str(self.local_bytes)]
         done = subprocess.run(
-            ["oclgrind", *checks, *limits, YOKE, *words, "--device=opencl:Oclgrind"],
+            ["oclgrind", *self.checks, *limits, YOKE, *words, "--device=opencl:Oclgrind"],
             cwd=self.folder,
-            env=self.environment | {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"},
+            env=self.environment,
             capture_output=True,
             text=True,
             check=False,
@@ -222,6 +222,11 @@ class ScatterTest(PrimitivesTest):
     def test_updates_that_cannot_meet(self):
         indices = self.random.permutation(50) - 3
         self.assertEqual(self.scatter("add", "f32", (41, 3), indices, unique=True), 1)
+
+    def test_a_false_promise_of_unique_indices_stays_in_bounds(self):
+        self.checks.remove("--data-races")  # Oclgrind runs one group's work-items in turn
+        indices = np.array([2, 2, -1, 3, 2**31 - 1, -(2**31), 0, 0])
+        self.scatter("add", "i32", (3, 2), indices, unique=True)
 
     def test_a_few_windows_go_in_turn(self):
         indices = self.indices((3, 5), 6)

@@ -17,7 +17,7 @@ Row open_row(Lowering *l, const KeySort *sort, Items from, Items to, Term row) {
     Row r = {l, sort, row};
     r.length = volume_term(l, from.length);
     r.kept = volume_term(l, to.length);
-    r.is_original = ne(term(l, launch_value(l, from.is_original, true)), 0);
+    r.is_original = ne(term(l, launch_value(l, from.is_original ? 1 : 0, true)), 0);
     r.values[FROM] = add_buffer(l, from.values, sort->element, false);
     if (to.values != NO_BUFFER)
         r.values[TO] = add_buffer(l, to.values, sort->element, true);

@@ -8,12 +8,9 @@
 #include "passes/lower/grid/sort/sort.h"
 
 enum {
-    LONGEST_COUNTED = 64,
-    SHORT_RUN = 4, // for a row that leaves part of the largest group idle
-    LARGEST_GROUP = 256,
     WIDE_DIGIT = 8, // bits
     NARROW_DIGIT = 4,
-    OFFSET_BYTES = 8, // for each work-item: a wide digit needs two offsets from each of 128
+    OFFSET_BYTES = 8, // of local memory for each work-item, towards an offset for each digit
 };
 
 static void sort_by_counting(Lowering *l, const KeySort *sort, Items from, Items to) {
@@ -114,8 +111,12 @@ static void move_by_digit(Lowering *l, const Pass *pass, Items from, Items to) {
     finish_launch(l);
 }
 
+static bool has_offsets_for(int size, int digit_bits) {
+    return size * OFFSET_BYTES >= element_bytes(ELEMENT_I32) << digit_bits;
+}
+
 static void sort_in_passes(Lowering *l, const KeySort *sort, Items from, Items to, int size) {
-    bool is_wide = size * OFFSET_BYTES >= 4 << WIDE_DIGIT && sort->bits > NARROW_DIGIT;
+    bool is_wide = has_offsets_for(size, WIDE_DIGIT) && sort->bits > NARROW_DIGIT;
     Pass pass = {sort, size, is_wide ? WIDE_DIGIT : NARROW_DIGIT};
     Volume counts = volume_times(volume_pieces(from.length, (int64_t)size * LONGEST_SORTED_RUN),
                                  fixed_volume(1 << pass.digit_bits));
@@ -140,10 +141,10 @@ static void sort_in_passes(Lowering *l, const KeySort *sort, Items from, Items t
 }
 
 void sort_items(Lowering *l, const KeySort *sort, Items from, Items to) {
-    // Groups of one work-item still need the offsets of a narrow digit.
     int size = fitting_group(l, LARGEST_GROUP, TILE_SORT_BYTES + OFFSET_BYTES);
-    if (size < 8)
-        size = fitting_group(l, size, TILE_SORT_BYTES + (4 << NARROW_DIGIT));
+    if (!has_offsets_for(size, NARROW_DIGIT)) // a tiny group needs more for each work-item
+        size =
+            fitting_group(l, size, TILE_SORT_BYTES + (element_bytes(ELEMENT_I32) << NARROW_DIGIT));
     if (from.length.actual <= LONGEST_COUNTED || !size)
         sort_by_counting(l, sort, from, to);
     else if (from.length.actual <= (int64_t)size * LONGEST_SORTED_RUN)

@@ -4,6 +4,12 @@
 
 #include "passes/lower/grid/notation.h"
 
+enum {
+    LONGEST_COUNTED = 64, // rows, which are sorted without local memory
+    LARGEST_GROUP = 256,  // so that a tile's places and counts fit in 16 bits
+    SHORT_RUN = 4,        // for a row that leaves part of the largest group idle
+};
+
 // TopK's orders; see ops.def.
 typedef struct {
     Volume rows;

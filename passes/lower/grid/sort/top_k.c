@@ -11,9 +11,6 @@ enum {
     TILE_BYTES_EACH = 64, // of keys, for each work-item
     OTHER_BYTES_EACH = 24,
     SMALLEST_GROUP = 16,
-    LARGEST_GROUP = 256,
-    SHORT_RUN = 4,
-    SHORTEST_ROW = 65,
     LEAST_GAIN = 4, // how many times fewer items a round must leave
     HALF = 16,
 };
@@ -113,7 +110,8 @@ static Items select_in_tiles(Lowering *l, const KeySort *sort, Items from, Items
 static Items select_items(Lowering *l, const KeySort *sort, Items items, Items result) {
     int64_t length = items.length.typical, k = result.length.actual;
     int most = fitting_group(l, LARGEST_GROUP, TILE_BYTES_EACH + OTHER_BYTES_EACH);
-    if (most < SMALLEST_GROUP || items.length.actual < max_i64(SHORTEST_ROW, k * LEAST_GAIN))
+    if (most < SMALLEST_GROUP || items.length.actual <= LONGEST_COUNTED ||
+        items.length.actual < k * LEAST_GAIN)
         return items;
     int size = covering(max_i64(ceil_div(length, SHORT_RUN), SMALLEST_GROUP), most);
     int longest = TILE_BYTES_EACH * 8 / scalar_bits(key_scalar(sort));
