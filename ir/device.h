@@ -27,7 +27,7 @@ typedef struct {
     bool is_host;    // works in the host's memory, and finishes each command before it returns
     bool is_unified; // it is not the host, but can share memory with it
     bool flushes_subnormals, divides_loosely; // in f32; square roots go with division
-    char gemm_problem[256];                   // why its library is missing, if that was probed
+    char gemm_problem[256];                   // why its library is missing, in a full listing
     int64_t memory_bytes, max_allocation_bytes;
     Target target;
 } DeviceInfo;
@@ -134,8 +134,8 @@ typedef struct {
     const char *dump_folder; // for the source of kernels; may be NULL
     CacheOptions cache;
     Listener listener;
-    bool probes_libraries; // listing then opens them, to see which are there
-    bool times_commands;   // which may slow them
+    bool lists_fully;    // at any cost: it opens libraries, and warns of drivers that fail
+    bool times_commands; // which may slow them
 } DeviceOptions;
 
 typedef LIST(DeviceInfo) DeviceInfoList;

@@ -35,6 +35,8 @@ static double total_bytes(ValueList values) {
 static const char *obstacle(Arena *arena, const Cluster *cluster, const PlanOptions *options,
                             int d) {
     const DeviceInfo *device = &options->devices[d]->info;
+    if (options->handicaps[d].has_failed)
+        return arena_printf(arena, "%s has failed", device->name);
     if (cluster->kind == CLUSTER_LIBRARY && !device_offers(options, d, cluster->anchor))
         return arena_printf(arena, "%s does not offer this call", device->name);
     if (!device->target.has_f64 && cluster_uses_f64(cluster))

@@ -43,7 +43,9 @@ static Error *select_automatically(const Selection *s) {
             if (device->is_host)
                 TRY(open_device(s, *backend, i, device->name));
             else if (device->kind != DEVICE_CPU && is_usable(device))
-                error_free(open_device(s, *backend, i, device->name));
+                error_to_warning(error_context(open_device(s, *backend, i, device->name),
+                                               "going on without %s", device->name),
+                                 s->options->listener);
         }
     }
     return s->chosen->count ? NULL : error_new(ERROR_DEVICE, "there is no device to run on");

@@ -195,14 +195,15 @@ static void add_scratch(Sequencer *s, const Cluster *cluster, const Device *devi
     LIST_PUSH(s->arena, &call->buffers, scratch ? number : NO_BUFFER);
 }
 
-static Error *lower_for(Sequencer *s, const Cluster *cluster, const Device *device,
-                        Lowered *lowered) {
+static Error *lower_for(Sequencer *s, const Cluster *cluster, int d, Lowered *lowered) {
+    const Device *device = s->plan->options.devices[d];
+    Target target = plan_target(&s->plan->options, d);
     Call call;
     *lowered = (Lowered){0};
     if (cluster_library_call(s->arena, cluster, &call) && find_routine(device, call.routine))
         LIST_PUSH(s->arena, &lowered->calls, call);
     else
-        TRY(lower_cluster(s->arena, cluster, &device->info.target, lowered));
+        TRY(lower_cluster(s->arena, cluster, &target, lowered));
     for (int i = 0; i < lowered->calls.count; i++)
         if (lowered->calls.items[i].routine)
             add_scratch(s, cluster, device, lowered, &lowered->calls.items[i]);
@@ -215,7 +216,7 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
     Lowered lowered;
     TRY(cluster->kind == CLUSTER_LIBRARY
             ? lower_custom_call(s->arena, cluster, &s->plan->options, d, &lowered)
-            : lower_for(s, cluster, device, &lowered));
+            : lower_for(s, cluster, d, &lowered));
     LIST(Slot *) slots = {0};
     for (int i = 0; i < cluster->inputs.count; i++)
         LIST_PUSH(s->arena, &slots, bring(s, cluster->inputs.items[i], d));

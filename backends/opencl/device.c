@@ -68,5 +68,5 @@ Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, const CacheO
         opencl_close(&cl->device);
     else
         *device = &cl->device;
-    return error_context(error, "%s", info->name);
+    return error;
 }

@@ -94,12 +94,9 @@ static void choose_gemm(Inquiry *q, const DeviceOptions *options, DeviceInfo *in
     GemmChoice natural = info->kind == DEVICE_CPU ? GEMM_GENERATED : GEMM_IF_LARGE;
     info->target.gemm = options->forces_gemm ? options->gemm : natural;
     info->target.max_gemm_bytes = info->max_allocation_bytes;
-    Error *absence =
-        options->probes_libraries ? q->api->clblast(&(const ClBlastApi *){NULL}) : NULL;
-    if (absence) {
-        info->target.gemm = GEMM_GENERATED;
+    Error *absence = options->lists_fully ? q->api->clblast(&(const ClBlastApi *){NULL}) : NULL;
+    if (absence)
         (void)snprintf(info->gemm_problem, sizeof info->gemm_problem, "%s", absence->message);
-    }
     error_free(absence);
 }
 
@@ -167,7 +164,8 @@ Error *opencl_discover(const OpenClApi *api, Arena *arena, const DeviceOptions *
         Error *error = add_devices(api, arena, options, platforms[i], devices);
         if (error)
             cause = arena_printf(arena, ": %s", error->message);
-        error_free(error);
+        error_to_warning(error_context(error, "OpenCL driver %u lists no device", i),
+                         options->lists_fully ? options->listener : (Listener){0});
     }
     if (devices->count == 0)
         return error_new(ERROR_DEVICE, "no OpenCL device was found by the installed drivers%s",

@@ -79,18 +79,24 @@ Error *driver_refusal(Driver *driver) {
     return error_blame(error, name, SETBACK_LOSS);
 }
 
+static bool is_wait(const char *function) {
+    return strcmp(function, "clFinish") == 0 || strcmp(function, "clWaitForEvents") == 0;
+}
+
 // NVIDIA reports a kernel that faulted or timed out as an invalid queue, or as -9999. After a wait
 // that fails for any reason, there is no telling what has run.
 static bool is_fatal(cl_int status, const char *function) {
     return status == CL_OUT_OF_RESOURCES || status == CL_DEVICE_NOT_AVAILABLE ||
            status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
            status == CL_INVALID_COMMAND_QUEUE || status == CL_INVALID_CONTEXT || status == -9999 ||
-           strcmp(function, "clFinish") == 0 || strcmp(function, "clWaitForEvents") == 0;
+           is_wait(function);
 }
 
 Error *driver_status(Driver *driver, cl_int status, const char *function) {
     Error *error = opencl_status(status, function);
-    if (!error || !is_fatal(status, function))
+    if (!error) // another thread may have been told that the awaited commands failed
+        return driver->is_lost && is_wait(function) ? driver_refusal(driver) : NULL;
+    if (!is_fatal(status, function))
         return error_blame(error, driver->device.info.name, SETBACK_FAULT);
     pthread_mutex_lock(&driver->lock);
     if (!driver->is_lost) {

@@ -68,7 +68,7 @@ static Error *run_trial(OpenCl *cl, Arena *arena, Gemm gemm, const int64_t *byte
     TRY(device_read(device, host[RESULT]->data, (Extent){buffers[RESULT], bytes[RESULT]}));
     TRY(literal_new(arena, host[RESULT]->type, &expected));
     fill_result(gemm.size, expected);
-    return literal_equal(host[RESULT], expected)
+    return memcmp(host[RESULT]->data, expected->data, (size_t)bytes[RESULT]) == 0
                ? NULL
                : error_new(ERROR_DEVICE, "CLBlast got a known product wrong");
 }
@@ -119,8 +119,7 @@ Error *gemm_prepare(Device *device, const int64_t *arguments) {
     pthread_mutex_lock(&cl->trying);
     Error *error = try_once(cl, arguments);
     pthread_mutex_unlock(&cl->trying);
-    return error_blame(error_context(error, "%s", device->info.name), device->info.name,
-                       SETBACK_LIBRARY);
+    return error_blame(error, device->info.name, SETBACK_LIBRARY);
 }
 
 void gemm_close(OpenCl *cl) {

@@ -42,12 +42,14 @@ Error *context_open(const Settings *settings, yoke_context **context) {
         return error;
     }
     *context = must_allocate(sizeof **context);
-    **context = (yoke_context){.references = 1,
-                               .settings = *settings,
-                               .devices = devices,
-                               .machine_arena = arena,
-                               .machine = machine,
-                               .budget = new_budget(settings, &devices)};
+    **context = (yoke_context){
+        .references = 1,
+        .settings = *settings,
+        .devices = devices,
+        .machine_arena = arena,
+        .machine = machine,
+        .recovery = {strcmp(settings->device, "auto") == 0, settings->device_options.listener},
+        .budget = new_budget(settings, &devices)};
     for (int i = 0; i < devices.count; i++)
         if (devices.items[i]->info.is_host && !devices.is_imagined)
             (*context)->host = devices.items[i];

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "frontends/api/options.h"
+#include "frontends/api/recovery.h"
 #include "scheduler/select.h"
 
 // The host comes first. Ends with NULL.
@@ -18,6 +19,7 @@ struct yoke_context {
     Arena *machine_arena;
     const Machine *machine; // NULL with a single device and no profile
     Budget *budget;
+    Recovery recovery;
     Trace *trace;                              // NULL if none was asked for
     _Atomic(const CallLibrary *) custom_calls; // the caller's, newest first
 };

@@ -34,6 +34,21 @@ static const char *loops_name(const DeviceInfo *device) {
     return device->target.loops == LOOPS_GRID ? "grid" : "simd";
 }
 
+static void print_capabilities(Text *text, const DeviceInfo *device) {
+    const Target *target = &device->target;
+    text_printf(text, "%-10s %s memory, in buffers of up to %" PRId64 " MiB\n", "",
+                device->is_unified ? "unified" : "separate", device->max_allocation_bytes >> 20);
+    text_printf(text, "%-10s work-groups of up to %d, with %" PRId64 " KiB of local memory\n", "",
+                target->max_group_size, target->local_bytes >> 10);
+    text_printf(text, "%-10s f32 subnormals are %s, and division is %s\n", "",
+                device->flushes_subnormals ? "flushed" : "kept",
+                device->divides_loosely ? "approximate" : "correctly rounded");
+    text_printf(text, "%-10s %s\n", "",
+                device->gemm_problem[0] ? device->gemm_problem : "CLBlast is installed");
+    if (device->kind == DEVICE_CPU)
+        text_printf(text, "%-10s auto leaves it out, since it is the CPU again\n", "");
+}
+
 static void print_table(Text *text, const Inventory *all) {
     for (int i = 0; i < all->devices.count; i++) {
         const DeviceInfo *device = &all->devices.items[i];
@@ -44,10 +59,16 @@ static void print_table(Text *text, const Inventory *all) {
             text_printf(text, "%s, %d cores, %" PRId64 " MiB, %s loops, %s\n",
                         KIND_NAMES[device->kind], device->target.cores, device->memory_bytes >> 20,
                         loops_name(device), device->target.has_f64 ? "f64" : "no f64");
+        if (!device->problem[0] && !device->is_host)
+            print_capabilities(text, device);
     }
     for (int i = 0; i < all->absences.count; i++)
         text_printf(text, "%-10s none: %s\n", all->absences.items[i].backend,
                     all->absences.items[i].reason);
+}
+
+static void print_json_flag(Text *text, const char *key, bool holds) {
+    text_printf(text, ", \"%s\": %s", key, holds ? "true" : "false");
 }
 
 static void print_json_device(Text *text, const DeviceInfo *device) {
@@ -61,6 +82,12 @@ static void print_json_device(Text *text, const DeviceInfo *device) {
                 device->max_allocation_bytes, loops_name(device),
                 device->target.has_f64 ? "true" : "false");
     text_append_json(text, device->problem);
+    text_printf(text, ", \"max_group_size\": %d, \"local_bytes\": %" PRId64,
+                device->target.max_group_size, device->target.local_bytes);
+    print_json_flag(text, "unified", device->is_host || device->is_unified);
+    print_json_flag(text, "f32_subnormals", !device->flushes_subnormals);
+    print_json_flag(text, "f32_exact_division", !device->divides_loosely);
+    print_json_flag(text, "clblast", !device->is_host && !device->gemm_problem[0]);
     text_append(text, "}");
 }
 
@@ -86,6 +113,7 @@ yoke_error *yoke_list_devices(const yoke_options *options, yoke_format format, c
     Settings settings;
     Error *error = settings_from(arena, options, NULL, &settings);
     if (!error) {
+        settings.device_options.lists_fully = true;
         Inventory all = take_inventory(arena, &settings.device_options);
         Text out = {0};
         (format == YOKE_JSON ? print_json : print_table)(&out, &all);

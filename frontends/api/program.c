@@ -12,7 +12,7 @@
 static Error *build(yoke_program *program, const char *name, const void *source, size_t size,
                     const yoke_options *options) {
     Arena *arena = program->arena;
-    const yoke_context *context = program->context;
+    yoke_context *context = program->context;
     Settings settings;
     TRY(settings_from(arena, options, &context->settings, &settings));
     TRY(load_module(arena, source, size, (Location){name, 1, 1}, &program->module));
@@ -24,7 +24,8 @@ static Error *build(yoke_program *program, const char *name, const void *source,
     TRY(prepare_function(arena, program->module, program->entry, &prepared));
     if (settings.max_rank)
         TRY(form_rank_clusters(arena, prepared, settings.max_rank, &prepared));
-    program->variants = variants_new(arena, prepared, context_plan_options(context, &settings));
+    program->variants =
+        variants_new(arena, prepared, context_plan_options(context, &settings), &context->recovery);
     return NULL;
 }
 

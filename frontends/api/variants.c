@@ -9,6 +9,15 @@
 #include "passes/pipeline.h"
 #include "passes/rewrite/variables.h"
 
+// One try at a variant. Those that failed are kept, since other calls may still be running them.
+typedef struct Attempt {
+    struct Attempt *earlier;
+    PlanOptions options;
+    Arena *plan_arena;
+    const Plan *plan;
+    _Atomic(Executor *) executor;
+} Attempt;
+
 typedef struct Variant {
     struct Variant *next; // less recently used
     atomic_int users;     // rises only under the lock of the Variants
@@ -17,46 +26,49 @@ typedef struct Variant {
     const int64_t *values; // see Key
     const int8_t *homes;
 
-    pthread_mutex_t making; // held while the rest is being filled in
-    Arena *plan_arena;
-    const Plan *plan;
-    _Atomic(Executor *) executor;
+    pthread_mutex_t making; // held while an attempt is being added, or filled in
+    _Atomic(Attempt *) latest;
 } Variant;
 
 struct Variants {
     const Function *function;
     const bool *is_variable; // for each parameter; NULL if there is no dimension variable
     PlanOptions options;
+    Recovery *recovery;
     pthread_mutex_t lock; // guards the rest
     Variant *first;
     int count;
     Stats dropped;
 };
 
-Variants *variants_new(Arena *arena, const Function *prepared, PlanOptions options) {
+Variants *variants_new(Arena *arena, const Function *prepared, PlanOptions options,
+                       Recovery *recovery) {
     Variants *variants = must_allocate(sizeof *variants);
-    *variants = (Variants){prepared, find_dimension_variables(arena, prepared), options,
+    *variants = (Variants){prepared, find_dimension_variables(arena, prepared), options, recovery,
                            PTHREAD_MUTEX_INITIALIZER};
     return variants;
 }
 
 static void add_stats(Stats *sum, const Variant *variant) {
-    Executor *executor = variant->executor;
-    if (!executor)
-        return;
-    Stats stats = executor_stats(executor);
-    sum->kernels_compiled += stats.kernels_compiled;
-    sum->plans_prepared += stats.plans_prepared;
-    sum->transfer_bytes += stats.transfer_bytes;
-    for (int i = 0; i < MAX_DEVICES; i++)
-        sum->launches[i] += stats.launches[i];
+    for (const Attempt *attempt = variant->latest; attempt; attempt = attempt->earlier) {
+        Executor *executor = attempt->executor;
+        if (!executor)
+            continue;
+        Stats stats = executor_stats(executor);
+        sum->kernels_compiled += stats.kernels_compiled;
+        sum->plans_prepared += stats.plans_prepared;
+        sum->transfer_bytes += stats.transfer_bytes;
+        for (int i = 0; i < MAX_DEVICES; i++)
+            sum->launches[i] += stats.launches[i];
+    }
 }
 
 static void free_variant(Variant *variant) {
-    if (variant->executor)
-        executor_free(variant->executor);
+    for (const Attempt *attempt = variant->latest; attempt; attempt = attempt->earlier) {
+        executor_free(attempt->executor);
+        arena_free(attempt->plan_arena);
+    }
     pthread_mutex_destroy(&variant->making);
-    arena_free(variant->plan_arena);
     arena_free(variant->arena);
 }
 
@@ -96,6 +108,13 @@ static bool has_key(const Variant *variant, Key key, int count) {
     if (key.homes && memcmp(variant->homes, key.homes, (size_t)count) != 0)
         return false;
     return !key.values || !memcmp(variant->values, key.values, (size_t)count * sizeof *key.values);
+}
+
+static void add_attempt(const Variants *variants, Variant *variant, const PlanOptions *options) {
+    Attempt *attempt = ARENA_NEW(variant->arena, Attempt);
+    *attempt = (Attempt){variant->latest, *options};
+    recovery_foresee(variants->recovery, &attempt->options);
+    variant->latest = attempt;
 }
 
 static Variant *new_variant(Key key, int count) {
@@ -139,6 +158,7 @@ static Variant *acquire_by_key(Variants *variants, Key key) {
         *link = variant->next;
     } else {
         variant = new_variant(key, count);
+        add_attempt(variants, variant, &variants->options);
         variants->count++;
     }
     variant->next = variants->first;
@@ -197,15 +217,16 @@ static void release(Variant *variant) {
     variant->users--;
 }
 
-// Making one. A failure is not remembered, since memory may be free by the next call.
+// Making one. A failure that no other plan gets round is not remembered, since memory may be free
+// by the next call.
 
-static Error *make_plan(const Variants *variants, Variant *variant) {
-    if (variant->plan)
+static Error *make_plan(const Variants *variants, const Variant *variant, Attempt *attempt) {
+    if (attempt->plan)
         return NULL;
     Arena *arena = arena_new();
     const Function *specialized;
     const Plan *plan;
-    PlanOptions options = variants->options;
+    PlanOptions options = attempt->options;
     options.homes = variant->homes;
     Error *error = specialize_function(arena, variants->function, variant->types, variant->values,
                                        &specialized);
@@ -213,27 +234,45 @@ static Error *make_plan(const Variants *variants, Variant *variant) {
         arena_free(arena);
         return error;
     }
-    variant->plan_arena = arena;
-    variant->plan = plan;
+    attempt->plan_arena = arena;
+    attempt->plan = plan;
     return NULL;
 }
 
-static Error *make_executor(const Variants *variants, Variant *variant) {
-    if (variant->executor)
+static Error *make_executor(const Variants *variants, const Variant *variant, Attempt *attempt) {
+    if (attempt->executor)
         return NULL;
-    TRY(make_plan(variants, variant));
+    TRY(make_plan(variants, variant, attempt));
     Executor *executor;
-    TRY(executor_new(variant->plan, &executor));
-    variant->executor = executor;
+    TRY(executor_new(attempt->plan, &executor));
+    attempt->executor = executor;
     return NULL;
 }
 
-static Error *make(const Variants *variants, Variant *variant,
-                   Error *(*step)(const Variants *, Variant *)) {
-    if (variant->executor)
+// Under the variant's lock. Returns whether there is a later attempt that might do better.
+static bool move_on(const Variants *variants, Variant *variant, const Attempt *failed,
+                    const Error *error) {
+    PlanOptions options = failed->options;
+    if (variant->latest == failed && recovery_narrow(variants->recovery, error, &options))
+        add_attempt(variants, variant, &options);
+    return variant->latest != failed && error->setback.kind != SETBACK_NONE;
+}
+
+typedef Error *Stage(const Variants *variants, const Variant *variant, Attempt *attempt);
+
+static Error *make(const Variants *variants, Variant *variant, Stage *stage, Attempt **attempt) {
+    *attempt = variant->latest;
+    if ((*attempt)->executor)
         return NULL;
+    Error *error;
     pthread_mutex_lock(&variant->making);
-    Error *error = step(variants, variant);
+    for (;;) {
+        *attempt = variant->latest;
+        error = stage(variants, variant, *attempt);
+        if (!error || !move_on(variants, variant, *attempt, error))
+            break;
+        error_free(error);
+    }
     pthread_mutex_unlock(&variant->making);
     return error;
 }
@@ -241,10 +280,11 @@ static Error *make(const Variants *variants, Variant *variant,
 Error *variants_print_plan(Variants *variants, const Type *types, Tensor *const *inputs,
                            PlanFormat format, Text *text) {
     Variant *variant;
+    Attempt *attempt;
     TRY(acquire(variants, types, inputs, &variant));
-    Error *error = make(variants, variant, make_plan);
+    Error *error = make(variants, variant, make_plan, &attempt);
     if (!error)
-        plan_print(text, variant->plan, format);
+        plan_print(text, attempt->plan, format);
     release(variant);
     return error;
 }
@@ -252,17 +292,39 @@ Error *variants_print_plan(Variants *variants, const Type *types, Tensor *const 
 Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs) {
     Variant *variant;
     TRY(acquire(variants, types, inputs, &variant));
-    Error *error = make(variants, variant, make_executor);
+    Error *error = make(variants, variant, make_executor, &(Attempt *){NULL});
     release(variant);
     return error;
+}
+
+static bool are_intact(const Variants *variants, Tensor *const *inputs) {
+    for (int i = 0; i < variants->function->body->parameter_count; i++)
+        if (tensor_is_spent(inputs[i]))
+            return false;
+    return true;
+}
+
+// Even a call that has spent an input leaves a better attempt for the next.
+static Error *run_variant(const Variants *variants, Variant *variant, const Run *run) {
+    for (;;) {
+        Attempt *attempt;
+        TRY(make(variants, variant, make_executor, &attempt));
+        Error *error = executor_run(attempt->executor, run);
+        if (!error)
+            return NULL;
+        pthread_mutex_lock(&variant->making);
+        bool has_another = move_on(variants, variant, attempt, error);
+        pthread_mutex_unlock(&variant->making);
+        if (!has_another || !are_intact(variants, run->inputs))
+            return error;
+        error_free(error);
+    }
 }
 
 Error *variants_run(Variants *variants, const Type *types, const Run *run) {
     Variant *variant;
     TRY(acquire(variants, types, run->inputs, &variant));
-    Error *error = make(variants, variant, make_executor);
-    if (!error)
-        error = executor_run(variant->executor, run);
+    Error *error = run_variant(variants, variant, run);
     release(variant);
     return error;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/reference/reference.h"
+#include "frontends/api/recovery.h"
 #include "frontends/api/signature.h"
 #include "frontends/api/tensor.h"
 #include "ir/graph/verify.h"
@@ -63,9 +64,24 @@ Error *run_on_oracle(Arena *arena, const Module *module, const Function *functio
     return reference_run(arena, module, function, inputs.items, results->items);
 }
 
-static Error *run_plan(const Plan *plan, Tensor *const *inputs, Tensor **results) {
+// A check meets a device's limits as a run does, but gives up no device.
+static Error *compile(Arena *arena, const Function *function, PlanOptions options,
+                      Executor **executor) {
+    Recovery recovery = {0};
+    for (;;) {
+        const Plan *plan;
+        TRY(plan_function(arena, function, &options, &plan));
+        Error *error = executor_new(plan, executor);
+        if (!error || !recovery_narrow(&recovery, error, &options))
+            return error;
+        error_free(error);
+    }
+}
+
+static Error *run_function(Arena *arena, const Function *function, const PlanOptions *options,
+                           Tensor *const *inputs, Tensor **results) {
     Executor *executor;
-    TRY(executor_new(plan, &executor));
+    TRY(compile(arena, function, *options, &executor));
     Error *error = executor_run(executor, &(Run){inputs, results});
     executor_free(executor);
     return error;
@@ -84,13 +100,11 @@ static Error *keep_tensor(Arena *arena, Tensor *tensor, LiteralList *kept) {
 Error *run_on_devices(Arena *arena, const PlanOptions *options, const Function *function,
                       LiteralList inputs, LiteralList *results) {
     *results = (LiteralList){0};
-    const Plan *plan;
-    TRY(plan_function(arena, function, options, &plan));
     Tensor **given = ARENA_ARRAY(arena, Tensor *, inputs.count);
     Tensor **got = ARENA_ARRAY(arena, Tensor *, function->body->result_count);
     for (int i = 0; i < inputs.count; i++)
         given[i] = tensor_borrow(type_as_port(inputs.items[i]->type), inputs.items[i]->data);
-    Error *error = run_plan(plan, given, got);
+    Error *error = run_function(arena, function, options, given, got);
     for (int i = 0, count = error ? 0 : function->body->result_count; i < count; i++) {
         if (!error)
             error = keep_tensor(arena, got[i], results);

@@ -271,7 +271,9 @@ static void saves_as_soon_as_it_builds(void) {
     const char *folder = folder_new();
     KernelCache *cache = open_cache("", folder, NULL);
     CU_ASSERT_EQUAL(BUILT(cache, 1, 2), 2);
-    CU_ASSERT_EQUAL(built_by(open_cache("", folder, NULL), SIZES(2, 1)), 0);
+    KernelCache *other = open_cache("", folder, NULL);
+    CU_ASSERT_EQUAL(BUILT(other, 2, 1), 0);
+    cache_free(other);
     cache_free(cache);
     folder_remove(folder);
 }

@@ -1,17 +1,21 @@
 // What only the OpenCL backend promises, provoked by wrapping the real driver's functions. See
-// device_test.c for the rest.
+// device_test.c for the rest, faults_test.c for failures, and gemm_test.c for CLBlast.
+#include <semaphore.h>
 #include <string.h>
 
 #include "backends/opencl/device.h"
 #include "backends/opencl/emit.h"
 #include "ir/kernel/builder.h"
+#include "tests/unit/backends/rig.h"
+#include "tests/unit/backends/wrapper.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/kernels.h"
 
 static const OpenClApi *real;
 
 static OpenClApi real_api(void) {
-    ASSERT_OK(opencl_api(&real));
+    real = real_driver();
     return *real;
 }
 
@@ -127,6 +131,37 @@ static void suits_the_target_to_the_device(void) {
     CU_ASSERT(!pretending((struct Pretence){CL_DEVICE_EXTENSIONS, ""}, grid).info.target.has_f64);
     OpenClDevice sloppy = pretending((struct Pretence){CL_DEVICE_SINGLE_FP_CONFIG}, grid);
     CU_ASSERT(!strstr(sloppy.build_options, "correctly-rounded"));
+    CU_ASSERT(strstr(sloppy.build_options, "-cl-std=CL1.2") != NULL);
+    CU_ASSERT(sloppy.info.divides_loosely && sloppy.info.flushes_subnormals);
+    CU_ASSERT(pretending(cpu, grid).info.target.gemm == GEMM_GENERATED);
+    CU_ASSERT(pretending(gpu, grid).info.target.gemm == GEMM_IF_LARGE);
+}
+
+static Error *no_clblast(const ClBlastApi **api) {
+    (void)api;
+    return error_new(ERROR_UNSUPPORTED, "CLBlast is elsewhere");
+}
+
+static void check_listing(yoke_format format, const char *fragment) {
+    char *text;
+    ASSERT_OK(yoke_list_devices(NULL, format, &text));
+    CHECK(strstr(text, fragment), "no \"%s\" in:\n%s", fragment, text);
+    yoke_text_free(text);
+}
+
+static void lists_what_a_device_can_do(void) {
+    wrap_driver((Wrapper){0});
+    check_listing(YOKE_TEXT, "auto leaves it out");
+    check_listing(YOKE_JSON, "\"clblast\": true");
+    Wrapper *wrapper = wrap_driver(
+        (Wrapper){.is_gpu = true, .is_discrete = true, .max_allocation_bytes = 3 << 20});
+    wrapper->inner.clblast = no_clblast;
+    check_listing(YOKE_TEXT, "separate memory, in buffers of up to 3 MiB\n");
+    check_listing(YOKE_TEXT, "CLBlast is elsewhere\n");
+    check_listing(YOKE_JSON, "\"unified\": false");
+    wrap_driver((Wrapper){.function = "GetDeviceInfo", .status = CL_INVALID_DEVICE});
+    check_listing(YOKE_TEXT, "unusable: clGetDeviceInfo failed with CL_INVALID_DEVICE");
+    check_listing(YOKE_JSON, "\"problem\": \"clGetDeviceInfo failed");
 }
 
 // Compiling
@@ -230,7 +265,141 @@ static void gives_up_idle_buffers_when_a_command_lacks_memory(void) {
     CU_ASSERT_EQUAL(buffers_released, 2);
 }
 
+// Losing a device
+
+static sem_t hang_ends;
+
+static cl_int hang(cl_command_queue queue) {
+    (void)queue;
+    sem_wait(&hang_ends);
+    sem_post(&hang_ends);
+    return CL_SUCCESS;
+}
+
+static cl_mem lose_device(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
+                          cl_int *status) {
+    (void)context, (void)flags, (void)bytes, (void)host;
+    *status = CL_OUT_OF_RESOURCES;
+    return NULL;
+}
+
+static void leaves_a_hung_driver_alone(void) {
+    OpenClApi api = real_api();
+    OpenClDevice found;
+    Device *device;
+    Memory *early, *late;
+    ASSERT_OK(discover(&api, (DeviceOptions){0}, &found));
+    found.patience_seconds = 0;
+    ASSERT_OK(opencl_open(&api, &found, &(CacheOptions){0}, &device));
+    ASSERT_OK(device->ops->allocate(device, 100, &early));
+    sem_init(&hang_ends, 0, 0);
+    api = (OpenClApi){.CreateBuffer = lose_device, .Finish = hang}; // any other call crashes
+    ASSERT_ERROR(device->ops->allocate(device, 100, &late), "opencl:0 was lost when");
+    ASSERT_ERROR(device_read(device, &late, (Extent){early, 1}), "clCreateBuffer failed");
+    ASSERT_ERROR(device->ops->wait(device, NULL, NULL), "was lost");
+    device->ops->free(device, early, 100);
+    device->ops->close(device);
+    sem_post(&hang_ends);
+}
+
+// Whole programs
+
+// A program that folds all its arguments with one op.
+static Example chain(const char *op, const char *type, int count) {
+    Text text = {0};
+    text_printf(&text, "func.func @main(%%y0: %s", type);
+    for (int i = 1; i < count; i++)
+        text_printf(&text, ", %%x%d: %s", i, type);
+    text_printf(&text, ") -> %s {\n", type);
+    for (int i = 1; i < count; i++)
+        text_printf(&text, "  %%y%d = stablehlo.%s %%y%d, %%x%d : %s\n", i, op, i - 1, i, type);
+    text_printf(&text, "  return %%y%d : %s\n}", count - 1, type);
+    Example example = example_of(arena_string(test_arena(), text.chars, text.length));
+    text_free(&text);
+    return example;
+}
+
+static void builds_one_program_within_the_cap_on_arguments(void) {
+    Example wide = chain("add", "tensor<4xi32>", 140);
+    Wrapper *wrapper = wrap_driver((Wrapper){.max_argument_bytes = 1024});
+    Rig rig = {"device=opencl"};
+    ASSERT_OK(rig_open(&rig, &wide));
+    ASSERT_OK(rig_run(&rig));
+    CU_ASSERT(rig_launches(&rig, "opencl:0") > 1 && wrapper->builds == 1);
+    rig_close(&rig);
+    wrap_driver((Wrapper){.max_argument_bytes = 256});
+    ASSERT_ERROR(rig_run_once(&rig, &wide), "arguments, and opencl:0 allows only 32");
+}
+
+static cl_program plain_source(cl_context context, cl_uint count, const char **sources,
+                               const size_t *lengths, cl_int *status) {
+    CU_ASSERT(!strstr(*sources, "double") && !strstr(*sources, "EXTENSION"));
+    return real->CreateProgramWithSource(context, count, sources, lengths, status);
+}
+
+static void needs_no_extension_for_narrow_floats(void) {
+    Example narrow = chain("multiply", "tensor<4xf16>", 2);
+    real_api();
+    wrap_driver((Wrapper){.lacks_f64 = true})->inner.CreateProgramWithSource = plain_source;
+    ASSERT_OK(rig_run_once(&(Rig){"device=opencl"}, &narrow));
+}
+
+static void keeps_off_a_device_what_it_cannot_take(void) {
+    const Example examples[] = {chain("add", "tensor<4xf64>", 2),
+                                chain("add", "tensor<2000xf32>", 2)};
+    static const char *const REASONS[] = {"has no f64", "cannot hold"};
+    for (int i = 0; i < COUNT_OF(examples); i++) {
+        Wrapper *wrapper = wrap_driver((Wrapper){.lacks_f64 = true, .max_allocation_bytes = 4096});
+        ASSERT_ERROR(rig_run_once(&(Rig){"device=opencl"}, &examples[i]), REASONS[i]);
+        ASSERT_OK(rig_run_once(&(Rig){"device=cpu,opencl placement=affinity"}, &examples[i]));
+        CU_ASSERT_EQUAL(wrapper->builds, 0);
+    }
+}
+
+static void makes_no_buffer_for_an_empty_tensor(void) {
+    Example empty = chain("add", "tensor<0x3xf32>", 2);
+    Wrapper *wrapper = wrap_driver((Wrapper){.function = "CreateBuffer"});
+    ASSERT_OK(rig_run_once(&(Rig){"device=opencl"}, &empty));
+    CU_ASSERT_EQUAL(wrapper->calls, 0);
+}
+
+static cl_program refuse_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                const size_t *lengths, const unsigned char **binaries,
+                                cl_int *statuses, cl_int *status) {
+    (void)context, (void)count, (void)devices, (void)lengths, (void)binaries, (void)statuses;
+    *status = CL_INVALID_BINARY;
+    return NULL;
+}
+
+static void rebuilds_what_the_driver_has_outdated(void) {
+    Example example = chain("add", "tensor<4xi32>", 2);
+    const char *folder = folder_new();
+    const char *options = arena_printf(test_arena(), "device=opencl cache=on cache-dir=%s", folder);
+    Wrapper *wrapper = wrap_driver((Wrapper){.function = "CreateProgramWithSource"});
+    Rig first = {options};
+    ASSERT_OK(rig_open(&first, &example));
+    ASSERT_OK(rig_run(&first));
+    ASSERT_OK(rig_run_once(&(Rig){options}, &example)); // with the first still open
+    rig_close(&first);
+    CU_ASSERT_EQUAL(wrapper->calls, 1);
+
+    wrapper->inner.CreateProgramWithBinary = refuse_binary;
+    ASSERT_OK(rig_run_once(&(Rig){options}, &example));
+    CU_ASSERT_EQUAL(wrapper->calls, 2);
+
+    wrapper->inner = real_api();
+    wrapper->inner.GetDeviceInfo = pretend;
+    pretence = (struct Pretence){CL_DRIVER_VERSION, "the next"};
+    ASSERT_OK(rig_run_once(&(Rig){options}, &example));
+    CU_ASSERT_EQUAL(wrapper->calls, 3);
+    folder_remove(folder);
+}
+
 TEST_MAIN(TEST(says_what_is_missing), TEST(lists_an_unusable_device_with_its_problem),
-          TEST(suits_the_target_to_the_device), TEST(asks_only_for_what_the_target_has),
+          TEST(suits_the_target_to_the_device), TEST(lists_what_a_device_can_do),
+          TEST(asks_only_for_what_the_target_has),
           TEST(compiles_equal_kernels_once_and_explains_failures),
-          TEST(gives_up_idle_buffers_when_a_command_lacks_memory))
+          TEST(gives_up_idle_buffers_when_a_command_lacks_memory), TEST(leaves_a_hung_driver_alone),
+          TEST(builds_one_program_within_the_cap_on_arguments),
+          TEST(needs_no_extension_for_narrow_floats), TEST(keeps_off_a_device_what_it_cannot_take),
+          TEST(makes_no_buffer_for_an_empty_tensor), TEST(rebuilds_what_the_driver_has_outdated))
