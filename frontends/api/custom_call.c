@@ -103,6 +103,5 @@ void *yoke_custom_call_result(yoke_custom_call *call, int index, yoke_type *type
 
 void yoke_custom_call_fail(yoke_custom_call *call, const char *message) {
     if (!call->error)
-        call->error = error_new(ERROR_INVALID, "@%s failed: %s", call->description->target,
-                                message ? message : "");
+        call->error = error_new(ERROR_INVALID, "%s", message ? message : "the handler failed");
 }

@@ -1,4 +1,6 @@
 // Turns drafts into clusters: puts them in order, and works out their inputs, loops and names.
+#include <string.h>
+
 #include "passes/cluster/draft.h"
 #include "passes/cluster/reduction.h"
 
@@ -146,6 +148,13 @@ static const char *label_of(const Cluster *cluster) {
     return cluster->kind == CLUSTER_VIEW ? "view" : "map";
 }
 
+// A custom call goes by its target, unless a plan would have to escape that.
+static const char *stem_of(const Cluster *cluster) {
+    static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+    const char *target = op_string(cluster->anchor, ATTR_CALL_TARGET_NAME);
+    return target && !target[strspn(target, PLAIN)] ? target : cluster->label;
+}
+
 static ClusterList describe_region(Describer *d, const Region *region, DraftList drafts);
 
 static void add_if_outer(Describer *d, Cluster *control, const Value *const *values, int count) {
@@ -211,7 +220,7 @@ static Cluster *describe(Describer *d, const Draft *draft) {
     cluster->transposed = find_transposed(draft);
     propagate_constraints(d, cluster);
     cluster->label = label_of(cluster);
-    cluster->name = arena_printf(d->arena, "%s.%d", cluster->label, cluster->id);
+    cluster->name = arena_printf(d->arena, "%s.%d", stem_of(cluster), cluster->id);
     return cluster;
 }
 

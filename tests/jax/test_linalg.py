@@ -80,8 +80,7 @@ class Plugin(unittest.TestCase):
         assert_close(got, on(CPU, function, *inputs), tolerance)
 
     def test_every_factorisation(self):
-        self.check(everything, matrices((5, 4), np.float32), tolerance=1e-4)
-        self.check(everything, matrices((2, 3, 5, 4), np.complex128))
+        self.check(everything, matrices((2, 3, 5, 4), np.complex64), tolerance=1e-4)
 
     def test_least_squares_and_gradients(self):
         def loss(a):

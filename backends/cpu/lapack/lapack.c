@@ -15,6 +15,7 @@ enum {
     MAX_WORKERS = 32,          // OpenBLAS has buffers for only so many callers
     WORK_PER_THREAD = 1 << 15, // in multiplications; less is not worth another thread's while
     CALL_WORK = 256,           // what a call costs however small its matrix is
+    TINY_WORK = 1 << 12,       // below this, OpenBLAS's own routines mostly queue for one lock
     THREADED_WORK = 1 << 22,   // from about here on, a fast LAPACK uses threads of its own
 };
 
@@ -168,7 +169,9 @@ static int64_t count_workers(const Job *job, int threads) {
     double count = (double)job->batching.count;
     double each = (double)p->m * p->n * (p->q ? p->q : p->k) + CALL_WORK;
     double most = fmin(count, fmin(threads, MAX_WORKERS));
-    return each > THREADED_WORK ? 1 : (int64_t)fmax(fmin(count * each / WORK_PER_THREAD, most), 1);
+    if (each > THREADED_WORK || (each < TINY_WORK && !(job->routine->flags & HAS_WORK)))
+        return 1;
+    return (int64_t)fmax(fmin(count * each / WORK_PER_THREAD, most), 1);
 }
 
 static Error *bind(const CallLibrary *library, Arena *arena, const DeviceInfo *device,

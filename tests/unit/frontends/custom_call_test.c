@@ -188,7 +188,7 @@ static Error *try_target(const char *device, const char *target) {
 }
 
 static void a_failure_ends_the_run(void) {
-    ASSERT_ERROR(try_target("cpu", "give_up"), "@give_up failed: no luck");
+    ASSERT_ERROR(try_target("cpu", "give_up"), "in give_up.0: no luck");
 }
 
 static void what_no_device_offers_is_refused_by_name(void) {
