@@ -4,7 +4,9 @@
 #include "support/map.h"
 
 static Access blank(Arena *arena, int rank, Access like) {
-    return (Access){rank, ARENA_ARRAY(arena, Coordinate, rank), false, like.guarded, like.share};
+    return (Access){rank,       ARENA_ARRAY(arena, Coordinate, rank),
+                    false,      like.guarded,
+                    like.share, like.addresses};
 }
 
 static const Loop *new_loop(Arena *arena, int dimension, double trips) {
@@ -100,6 +102,7 @@ static void through_dot(Arena *arena, const Op *op, int side, Access result, Acc
 
 static void through_gather_indices(const Op *op, Access result, Access *access) {
     Dims batch = dims_except(result.rank, op_ints(op, ATTR_OFFSET_DIMS), (Ints){0});
+    access->addresses = true;
     for (int d = 0, next = 0; d < access->rank; d++)
         access->at[d] = d == op_int(op, ATTR_INDEX_VECTOR_DIM)
                             ? derive((Coordinate){0}, (Coordinate){0}, op, 0)

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     int rank;
     Coordinate *at;
-    bool whole;   // the value's elements go by in order, in step with the cluster's
-    bool guarded; // under a condition, or in a skeleton's own loops: no place for a fold
-    double share; // of the trips, on which the condition holds
+    bool whole;     // the value's elements go by in order, in step with the cluster's
+    bool guarded;   // under a condition, or in a skeleton's own loops: no place for a fold
+    double share;   // of the trips, on which the condition holds
+    bool addresses; // the value goes only into a gather's indices
 } Access;
 
 // The access that a cluster of this shape makes to its outputs.

@@ -265,6 +265,10 @@ static bool recomputing_pays(const Fuser *f, const Op *op, ReadList reads) {
     }
     if (op_is_fold(op) || is_anchor(op))
         return copies == 1 && extra <= 0;
+    // The lanes of a vector share an index, and the little that it takes to wrap or to clamp it.
+    if (copies == 1 && reads.items[0]->access.addresses &&
+        f->demands[op->results[0].id].chain_cost <= ROUND_TRIP_COST)
+        return true;
     bool keeps_rows = one_user && reads.items[0]->user->cluster.row_rank != NO_ROWS;
     double saved = elements * (keeps_rows ? ROW_TRIP_COST : ROUND_TRIP_COST) + LAUNCH_COST;
     return extra * f->demands[op->results[0].id].chain_cost <= saved;

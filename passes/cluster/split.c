@@ -21,6 +21,8 @@
 
 enum {
     ENOUGH_ROWS = 32,       // to keep the cores busy, when a row's terms are adjacent
+    ENOUGH_HUGE_ROWS = 512, // for a GPU's, once a row is too long to be worth keeping in a cache
+    HUGE_ROW = 1 << 18,
     ENOUGH_COLUMNS = 32768, // the same, when they are not
     ROW_BLOCK = 8192,       // terms
     COLUMN_BLOCK = 64,
@@ -82,8 +84,9 @@ static bool split_reduce(Builder *b, const Op *op, const Value **results) {
     Type type = op->operands[0]->type;
     bool along_rows = fold_runs_along_rows(op);
     int64_t terms = fold_volume(op).actual, block = along_rows ? ROW_BLOCK : COLUMN_BLOCK;
+    int64_t enough_rows = terms < HUGE_ROW ? ENOUGH_ROWS : ENOUGH_HUGE_ROWS;
     if (type_count(type) < LEAST_SHARED_WORK || terms < 8 * block || type.rank == MAX_RANK ||
-        type_count(op->results[0].type) >= (along_rows ? ENOUGH_ROWS : ENOUGH_COLUMNS))
+        type_count(op->results[0].type) >= (along_rows ? enough_rows : ENOUGH_COLUMNS))
         return false;
     Ints reduced = op_ints(op, ATTR_DIMENSIONS);
     int d = longest_dimension(type, reduced);
