@@ -88,11 +88,9 @@ static void choose_build_options(Inquiry *q, OpenClDevice *device) {
                    can_optimise ? "" : " -cl-opt-disable");
 }
 
-// CLBlast has no parameters to speak of for a CPU, where it is several times slower than the
-// generated kernel.
-static void choose_gemm(Inquiry *q, const DeviceOptions *options, DeviceInfo *info) {
-    GemmChoice natural = info->kind == DEVICE_CPU ? GEMM_GENERATED : GEMM_IF_LARGE;
-    info->target.gemm = options->forces_gemm ? options->gemm : natural;
+// Unless it is forced, the choice is left to the device's profile.
+static void describe_gemm(Inquiry *q, const DeviceOptions *options, DeviceInfo *info) {
+    info->target.gemm = options->gemm;
     info->target.max_gemm_bytes = info->max_allocation_bytes;
     Error *absence = options->lists_fully ? q->api->clblast(&(const ClBlastApi *){NULL}) : NULL;
     if (absence)
@@ -119,7 +117,7 @@ static void describe(Inquiry *q, const DeviceOptions *options, OpenClDevice *dev
     info->flushes_subnormals = !(floats & CL_FP_DENORM);
     info->divides_loosely = !(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
     device->max_argument_bytes = ask_number(q, CL_DEVICE_MAX_PARAMETER_SIZE);
-    choose_gemm(q, options, info);
+    describe_gemm(q, options, info);
     choose_build_options(q, device);
     const char *problem = ask_problem(q);
     (void)snprintf(info->problem, sizeof info->problem, "%s",

@@ -27,9 +27,19 @@ static Error *open_devices(Arena *arena, const Settings *settings, DeviceSet *de
         return select_profiled(settings->device, *machine, BACKENDS, options, devices);
     }
     TRY(select_devices(settings->device, BACKENDS, options, devices));
-    if (devices->count > 1)
+    if (devices->count > 1 || !devices->items[0]->info.is_host)
         *machine = machine_recall(arena, devices->items, devices->count, settings->profile_folder);
     return NULL;
+}
+
+static void choose_gemms(const DeviceSet *devices, const Machine *machine) {
+    for (int i = 0; !devices->is_imagined && i < devices->count; i++) {
+        DeviceInfo *info = &devices->items[i]->info;
+        if (!info->is_host) {
+            Profile profile = profile_of(machine, info);
+            info->target.gemm = profile_gemm(&profile);
+        }
+    }
 }
 
 Error *context_open(const Settings *settings, yoke_context **context) {
@@ -41,6 +51,8 @@ Error *context_open(const Settings *settings, yoke_context **context) {
         arena_free(arena);
         return error;
     }
+    if (!settings->device_options.forces_gemm)
+        choose_gemms(&devices, machine);
     *context = must_allocate(sizeof **context);
     **context = (yoke_context){
         .references = 1,

@@ -63,3 +63,9 @@ Profile profile_of(const Machine *machine, const DeviceInfo *device) {
     }
     return profile_default(device);
 }
+
+GemmChoice profile_gemm(const Profile *profile) {
+    bool is_faster =
+        profile->rates[RATE_LIBRARY_MULTIPLY_ADDS] > profile->rates[RATE_MULTIPLY_ADDS];
+    return is_faster ? GEMM_IF_LARGE : GEMM_GENERATED;
+}

@@ -36,6 +36,9 @@ double default_bus_bytes(int cores);
 // The machine's profile for a device, found by name, and scaled to the cores that it now has.
 Profile profile_of(const Machine *machine, const DeviceInfo *device);
 
+// Which products the device had better leave to its library.
+GemmChoice profile_gemm(const Profile *profile);
+
 // profile_file.c
 
 // Fields that it does not know are passed over, and rates that it lacks get their defaults.

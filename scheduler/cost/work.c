@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "passes/cluster/reduction.h"
+#include "passes/lower/lower.h"
 #include "scheduler/trips.h"
 
 enum {
@@ -145,14 +146,15 @@ Work cluster_work(const Cluster *cluster, const Target *target) {
     amounts[RATE_BYTES] = bytes_read(cluster) + bytes_written(cluster);
     for (int i = 0; i < cluster->ops.count; i++)
         count_op(cluster->ops.items[i], amounts);
+    Rate products = calls_gemm(cluster, target) ? RATE_LIBRARY_MULTIPLY_ADDS : RATE_MULTIPLY_ADDS;
     if (cluster->kind == CLUSTER_CONTRACTION)
-        amounts[RATE_MULTIPLY_ADDS] =
+        amounts[products] =
             count_of(cluster->anchor->results) * (double)fold_volume(cluster->anchor).typical;
-    amounts[RATE_INSTRUCTIONS] = fmax(cluster->work - amounts[RATE_MULTIPLY_ADDS], 0);
+    amounts[RATE_INSTRUCTIONS] = fmax(cluster->work - amounts[products], 0);
     amounts[RATE_SERIAL_STEPS] = cluster->work / width_of(cluster);
     if (cluster_uses_f64(cluster)) {
-        amounts[RATE_F64_INSTRUCTIONS] = amounts[RATE_INSTRUCTIONS] + amounts[RATE_MULTIPLY_ADDS];
-        amounts[RATE_INSTRUCTIONS] = amounts[RATE_MULTIPLY_ADDS] = 0;
+        amounts[RATE_F64_INSTRUCTIONS] = amounts[RATE_INSTRUCTIONS] + amounts[products];
+        amounts[RATE_INSTRUCTIONS] = amounts[products] = 0;
     }
     return work;
 }

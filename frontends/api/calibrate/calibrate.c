@@ -34,12 +34,34 @@ static Error *measure_latency(yoke_context *context, Profile *profile) {
 }
 
 static bool has_rate(const DeviceInfo *device, Rate rate) {
-    if (rate == RATE_UPLOADED_BYTES || rate == RATE_DOWNLOADED_BYTES)
+    if (rate == RATE_UPLOADED_BYTES || rate == RATE_DOWNLOADED_BYTES ||
+        rate == RATE_LIBRARY_MULTIPLY_ADDS)
         return !device->is_host;
     return rate != RATE_F64_INSTRUCTIONS || device->target.has_f64;
 }
 
-static Error *measure_device(yoke_context *context, Profile *profile) {
+// The library takes long to build its kernels for a CPU, where it is no match for ours: there it is
+// measured only if it was asked for. One that does not work gets the least of rates.
+static void measure_library(Settings settings, Profile *profile, Measurement *measured) {
+    DeviceOptions *options = &settings.device_options;
+    if (profile->info.is_host ||
+        (options->forces_gemm ? options->gemm != GEMM_LIBRARY : profile->info.kind == DEVICE_CPU))
+        return;
+    options->forces_gemm = true;
+    options->gemm = GEMM_LIBRARY;
+    yoke_context *context = NULL;
+    Error *error = context_open(&settings, &context);
+    if (!error)
+        error = time_probe(context, &PROBES[RATE_LIBRARY_MULTIPLY_ADDS], TIME_RESIDENT, measured);
+    if (error) {
+        *measured = (Measurement){0};
+        profile->rates[RATE_LIBRARY_MULTIPLY_ADDS] = 1;
+    }
+    error_to_warning(error_context(error, "%s", profile->info.name), options->listener);
+    yoke_context_free(context);
+}
+
+static Error *measure_device(yoke_context *context, const Settings *settings, Profile *profile) {
     const DeviceInfo *device = &context->devices.items[0]->info;
     *profile = profile_default(device);
     TRY(measure_latency(context, profile));
@@ -48,7 +70,9 @@ static Error *measure_device(yoke_context *context, Profile *profile) {
         TimingMode mode = r == RATE_UPLOADED_BYTES     ? TIME_UPLOAD
                           : r == RATE_DOWNLOADED_BYTES ? TIME_DOWNLOAD
                                                        : TIME_RESIDENT;
-        if (has_rate(device, (Rate)r))
+        if (r == RATE_LIBRARY_MULTIPLY_ADDS)
+            measure_library(*settings, profile, &measured[r]);
+        else if (has_rate(device, (Rate)r))
             TRY(error_context(time_probe(context, &PROBES[r], mode, &measured[r]), "measuring %s",
                               rate_name((Rate)r)));
     }
@@ -59,9 +83,12 @@ static Error *measure_device(yoke_context *context, Profile *profile) {
 
 static Error *calibrate_device(Settings settings, const char *name, Profile *profile) {
     settings.device = name;
+    Settings generated = settings;
+    generated.device_options.forces_gemm = true;
+    generated.device_options.gemm = GEMM_GENERATED;
     yoke_context *context;
-    TRY(context_open(&settings, &context));
-    Error *error = measure_device(context, profile);
+    TRY(context_open(&generated, &context));
+    Error *error = measure_device(context, &settings, profile);
     yoke_context_free(context);
     return error_context(error, "%s", name);
 }
@@ -118,11 +145,11 @@ static Error *calibrate(Arena *arena, const Settings *settings, Machine *machine
 
 static void print_table(Text *text, const Machine *machine, const char *folder) {
     const Profile *profiles = machine->profiles.items;
-    text_printf(text, "%-22s", "millions a second");
+    text_printf(text, "%-23s", "millions a second");
     for (int i = 0; i < machine->profiles.count; i++)
         text_printf(text, " %10s", profiles[i].info.name);
     for (int r = 0; r < RATE_COUNT; r++) {
-        text_printf(text, "\n  %-20s", rate_name((Rate)r));
+        text_printf(text, "\n  %-21s", rate_name((Rate)r));
         for (int i = 0; i < machine->profiles.count; i++) {
             if (has_rate(&profiles[i].info, (Rate)r))
                 text_printf(text, " %10.1f", profiles[i].rates[r] * 1e-6);
@@ -131,7 +158,7 @@ static void print_table(Text *text, const Machine *machine, const char *folder) 
         }
     }
     for (int waits = 0; waits < 2; waits++) {
-        text_printf(text, "\n%-22s", waits ? "a wait, in us" : "a launch, in us");
+        text_printf(text, "\n%-23s", waits ? "a wait, in us" : "a launch, in us");
         for (int i = 0; i < machine->profiles.count; i++)
             text_printf(text, " %10.1f",
                         1e6 * (waits ? profiles[i].wait_seconds : profiles[i].launch_seconds));

@@ -120,6 +120,7 @@ const Probe PROBES[RATE_COUNT] = {
     [RATE_INSTRUCTIONS] = {"tensor<1048576xf32>", FORMULA},
     [RATE_F64_INSTRUCTIONS] = {"tensor<262144xf64>", FORMULA},
     [RATE_MULTIPLY_ADDS] = {"tensor<768x768xf32>", PRODUCT},
+    [RATE_LIBRARY_MULTIPLY_ADDS] = {"tensor<768x768xf32>", PRODUCT},
     [RATE_GATHERS] = {"tensor<1048576xf32>", GATHER},
     [RATE_SCATTERS] =
         {"tensor<65536xf32>", SCATTER("tensor<262144x1xi32>", "tensor<262144xf32>", "")},

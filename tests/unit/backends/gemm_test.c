@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "backends/opencl/clblast.h"
+#include "frontends/api/context.h"
 #include "tests/unit/backends/rig.h"
 #include "tests/unit/backends/wrapper.h"
+#include "tests/unit/folders.h"
 #include "tests/unit/graphs.h"
 #include "tests/unit/oracle.h"
 
@@ -273,6 +275,26 @@ static void opens_it_only_for_a_large_product(void) {
     CU_ASSERT_EQUAL(stand_in.products, 2);
 }
 
+static void goes_by_the_recorded_rates(void) {
+    Example large = large_example();
+    for (int is_faster = 0; is_faster < 2; is_faster++) {
+        use_stand_in((struct StandIn){WORKS})->is_gpu = !is_faster; // against the default
+        const char *folder = folder_new();
+        Rig rig = {
+            arena_printf(test_arena(), "device=opencl opencl-loops=simd cache-dir=%s", folder)};
+        ASSERT_OK(rig_open(&rig, &large));
+        Profile profile = profile_default(&rig.context->devices.items[0]->info);
+        profile.rates[RATE_LIBRARY_MULTIPLY_ADDS] =
+            profile.rates[RATE_MULTIPLY_ADDS] * (is_faster ? 2 : 0.5);
+        ASSERT_OK(
+            machine_store(&(Machine){1, 1e9, {&profile, 1}}, rig.context->settings.profile_folder));
+        rig_close(&rig);
+        ASSERT_OK(rig_run_once(&rig, &large));
+        CU_ASSERT_EQUAL(stand_in.openings, is_faster);
+        folder_remove(folder);
+    }
+}
+
 static void falls_back_on_the_generated_kernel(void) {
     static const struct {
         struct StandIn start;
@@ -305,4 +327,5 @@ static void multiplies_with_the_real_one(void) {
 TEST_MAIN(TEST(reads_matrices_where_they_are), TEST(cuts_long_sides_into_blocks),
           TEST(packs_factors_and_maps_results), TEST(makes_four_real_products_of_a_complex_one),
           TEST(tries_once_and_reuses_its_scratch), TEST(opens_it_only_for_a_large_product),
-          TEST(falls_back_on_the_generated_kernel), TEST(multiplies_with_the_real_one))
+          TEST(goes_by_the_recorded_rates), TEST(falls_back_on_the_generated_kernel),
+          TEST(multiplies_with_the_real_one))

@@ -133,8 +133,6 @@ static void suits_the_target_to_the_device(void) {
     CU_ASSERT(!strstr(sloppy.build_options, "correctly-rounded"));
     CU_ASSERT(strstr(sloppy.build_options, "-cl-std=CL1.2") != NULL);
     CU_ASSERT(sloppy.info.divides_loosely && sloppy.info.flushes_subnormals);
-    CU_ASSERT(pretending(cpu, grid).info.target.gemm == GEMM_GENERATED);
-    CU_ASSERT(pretending(gpu, grid).info.target.gemm == GEMM_IF_LARGE);
 }
 
 static Error *no_clblast(const ClBlastApi **api) {
