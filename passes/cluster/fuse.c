@@ -229,8 +229,29 @@ static bool has_room(const Fuser *f, const Draft *draft, const Op *op) {
            draft->open_inputs + op->operand_count - 1 <= MAX_INPUTS;
 }
 
+static const Value *before_reshapes(const Value *value) {
+    while (value_from(value, OP_RESHAPE))
+        value = value->op->operands[0];
+    return value;
+}
+
+// A cluster that reads its own destination has to work on a copy. If the op takes only a little of
+// that, it is cheaper to take it beforehand.
+static bool would_force_copy(const Cluster *cluster, const Op *op) {
+    enum { LITTLE = 8 };
+    if (cluster->kind != CLUSTER_UPDATE && cluster->kind != CLUSTER_SCATTER)
+        return false;
+    for (int i = 0; op->operand_count && i < cluster->anchor->result_count; i++) {
+        const Value *destination = cluster->anchor->operands[i];
+        if (before_reshapes(destination) == before_reshapes(op->operands[0]))
+            return typical_count(op->results[0].type) <= typical_count(destination->type) / LITTLE;
+    }
+    return false;
+}
+
 static bool can_compute(const Fuser *f, const Level *level, const Read *read, const Op *op) {
-    if (read->in_memory || !has_room(f, read->user, op))
+    if (read->in_memory || !has_room(f, read->user, op) ||
+        would_force_copy(&read->user->cluster, op))
         return false;
     if (read->user->region != level->region) // a loop would compute it on every trip
         return is_free(op);

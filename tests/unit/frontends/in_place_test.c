@@ -36,7 +36,20 @@ static const char LOOP[] =
     "  return %end#0, %end#1 : " CACHE ", tensor<i32>\n"
     "}";
 
-static const char *const PROGRAMS[] = {STEP, LOOP};
+// As `cache.at[0:2].max(row)` does, it reads what it replaces.
+static const char MERGE[] =
+    "func.func @main(%cache: " CACHE ", %row: tensor<2xi32>) -> (" CACHE ", tensor<i32>) {\n"
+    "  %zero = stablehlo.constant dense<0> : tensor<i32>\n"
+    "  %old = stablehlo.slice %cache [0:2] : (" CACHE ") -> tensor<2xi32>\n"
+    "  %merged = stablehlo.maximum %old, %row : tensor<2xi32>\n"
+    "  %new = stablehlo.dynamic_update_slice %cache, %merged, %zero : " UPDATE
+    "  %max = stablehlo.reduce(%new init: %zero) applies stablehlo.maximum across dimensions = "
+    "[0]\n"
+    "    : (" CACHE ", tensor<i32>) -> tensor<i32>\n"
+    "  return %new, %max : " CACHE ", tensor<i32>\n"
+    "}";
+
+static const char *const PROGRAMS[] = {STEP, LOOP, MERGE};
 
 typedef struct {
     yoke_context *context;
