@@ -36,6 +36,15 @@ static WideComplex exponential(WideComplex z) {
     return isfinite(cimagl(z)) ? cexpl(z) : make(NAN, NAN);
 }
 
+static WideComplex exp_base_two(WideComplex z) {
+    return exponential(make(creall(z) * M_LN2l, cimagl(z) * M_LN2l));
+}
+
+static WideComplex log_base_two(WideComplex z) {
+    WideComplex w = clogl(z);
+    return make(creall(w) / M_LN2l, cimagl(w) / M_LN2l);
+}
+
 static WideComplex exp_minus_one(WideComplex z) {
     WideComplex exp = exponential(z);
     Wide x = creall(z), y = cimagl(z), half = sinl(y / 2);
@@ -85,8 +94,10 @@ static WideComplex (*const UNARY[OPCODE_COUNT])(WideComplex) = {
     [OP_CBRT] = cube_root,
     [OP_EXPONENTIAL] = exponential,
     [OP_EXPONENTIAL_MINUS_ONE] = exp_minus_one,
+    [OP_EXP2] = exp_base_two,
     [OP_LOG] = clogl,
     [OP_LOG_PLUS_ONE] = log_plus_one,
+    [OP_LOG2] = log_base_two,
     [OP_LOGISTIC] = logistic,
     [OP_SINE] = csinl,
     [OP_COSINE] = ccosl,

@@ -45,8 +45,10 @@ static Wide (*const UNARY[OPCODE_COUNT])(Wide) = {
     [OP_CBRT] = cbrtl,
     [OP_EXPONENTIAL] = expl,
     [OP_EXPONENTIAL_MINUS_ONE] = expm1l,
+    [OP_EXP2] = exp2l,
     [OP_LOG] = logl,
     [OP_LOG_PLUS_ONE] = log1pl,
+    [OP_LOG2] = log2l,
     [OP_LOGISTIC] = logistic,
     [OP_SINE] = sinl,
     [OP_COSINE] = cosl,
@@ -112,6 +114,13 @@ uint64_t real_arithmetic(Opcode opcode, Element element, uint64_t x, uint64_t y)
         return x & ~sign_mask(element);
     return bits_of(
         element, real_function(opcode, (double)value_of(element, x), (double)value_of(element, y)));
+}
+
+uint64_t real_fma(Element element, uint64_t x, uint64_t y, uint64_t z) {
+    Wide a = value_of(element, x), b = value_of(element, y), c = value_of(element, z);
+    if (element == ELEMENT_F64)
+        return bits_of(element, fma((double)a, (double)b, (double)c));
+    return bits_of(element, fmaf((float)a, (float)b, (float)c));
 }
 
 uint64_t real_reduce_precision(Element element, uint64_t x, int64_t exponent_bits,

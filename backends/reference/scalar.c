@@ -190,6 +190,7 @@ Scalar scalar_apply(const Op *op, const Scalar *operands) {
     switch (op->opcode) {
     case OP_SELECT: return x.part[0] ? y : operands[2];
     case OP_CLAMP: return extremum(COMPARE_LE, to, extremum(COMPARE_GE, to, y, x), operands[2]);
+    case OP_FMA: return (Scalar){{real_fma(to, x.part[0], y.part[0], operands[2].part[0])}};
     case OP_COMPARE: return (Scalar){{compare_op(op, from, x, y)}};
     case OP_CONVERT: return scalar_convert(from, to, x);
     case OP_BITCAST_CONVERT: return x;

@@ -37,6 +37,8 @@ Wide real_function(Opcode opcode, double x, double y);
 uint64_t real_arithmetic(Opcode opcode, Element element, uint64_t x, uint64_t y);
 WideComplex complex_arithmetic(Opcode opcode, WideComplex x, WideComplex y);
 
+// A narrow float is computed in f32, and then rounded.
+uint64_t real_fma(Element element, uint64_t x, uint64_t y, uint64_t z);
 uint64_t real_reduce_precision(Element element, uint64_t x, int64_t exponent_bits,
                                int64_t mantissa_bits);
 

@@ -5,7 +5,7 @@
 
 static PjrtError *get_attributes(PjrtPluginAttributesCall *call) {
     // JAX writes programs in this version, or in its own if that is older.
-    static const int64_t VERSION[] = {1, 13, 0};
+    static const int64_t VERSION[] = {1, 25, 0};
     static const PjrtAttribute ATTRIBUTES[] = {{.head = {sizeof(PjrtAttribute)},
                                                 .name = STRING("stablehlo_current_version"),
                                                 .kind = PJRT_INTEGER_LIST,

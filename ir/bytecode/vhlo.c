@@ -56,6 +56,7 @@ static const VhloOp OPS[] = {
     {"dynamic_iota_v1", "iota_dimension"},
     {"dynamic_slice_v1", "slice_sizes"},
     {"einsum_v1", "einsum_config"},
+    {"exp2_v1", "result_accuracy"},
     {"exponential_minus_one_v2", "result_accuracy"},
     {"exponential_v2", "result_accuracy"},
     {"fft_v1", "fft_length fft_type"},
@@ -66,6 +67,7 @@ static const VhloOp OPS[] = {
     {"get_dimension_size_v1", "dimension"},
     {"get_tuple_element_v1", "index"},
     {"iota_v1", "iota_dimension"},
+    {"log2_v1", "result_accuracy"},
     {"log_plus_one_v2", "result_accuracy"},
     {"log_v2", "result_accuracy"},
     {"logistic_v2", "result_accuracy"},
@@ -119,7 +121,7 @@ static Error *resolve_vhlo(Decoder *r, const OpName *name, Draft *d) {
     error_free(error);
     return is_known ? NULL
                     : error_new(ERROR_UNSUPPORTED,
-                                "yoke reads StableHLO 1.0 to 1.20, and %.40s has the op vhlo.%.*s",
+                                "yoke reads StableHLO 1.0 to 1.25, and %.40s has the op vhlo.%.*s",
                                 r->producer, MAX_NAME, name->name);
 }
 

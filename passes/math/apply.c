@@ -34,8 +34,10 @@ static const Formula FORMULAS[OPCODE_COUNT] = {
     [OP_CBRT]                  = {90,  670, real_cbrt, complex_cbrt},
     [OP_EXPONENTIAL]           = {20,  300, real_exp, complex_exp},
     [OP_EXPONENTIAL_MINUS_ONE] = {70,  430, real_expm1, complex_expm1},
+    [OP_EXP2]                  = {20,  310, real_exp2, complex_exp2},
     [OP_LOG]                   = {30,  350, real_log, complex_log},
     [OP_LOG_PLUS_ONE]          = {35,  350, real_log1p, complex_log1p},
+    [OP_LOG2]                  = {30,  360, real_log2, complex_log2},
     [OP_LOGISTIC]              = {25,  620, real_logistic, complex_logistic},
     [OP_SINE]                  = {150, 380, real_sin, complex_sin},
     [OP_COSINE]                = {150, 380, real_cos, complex_cos},
@@ -173,6 +175,9 @@ Number number_apply(KernelBuilder *k, const Op *op, const Number *operands) {
         return (Number){element, {number_compare(k, direction, order, x, operands[1])}};
     }
     case OP_SELECT: return number_select(k, x.parts[0], operands[1], operands[2]);
+    case OP_FMA:
+        return number_rounded(element,
+                              mad(part(k, x, 0), part(k, operands[1], 0), part(k, operands[2], 0)));
     case OP_CLAMP:
         return number_binary(k, OP_MINIMUM, number_binary(k, OP_MAXIMUM, operands[1], x),
                              operands[2]);

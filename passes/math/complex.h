@@ -38,6 +38,7 @@ Scaled squared_modulus(Pair re, Term im);
 
 // complex_exponential.c
 Complex complex_exp(Complex z);
+Complex complex_exp2(Complex z);
 Complex complex_expm1(Complex z);
 Complex complex_logistic(Complex z);
 Complex complex_sinh(Complex z);
@@ -55,6 +56,7 @@ Complex complex_exp_of_pairs(ComplexPair z);
 
 // complex_logarithm.c
 Complex complex_log(Complex z);
+Complex complex_log2(Complex z);
 Complex complex_log1p(Complex z);
 Complex complex_pow(Complex z, Complex w);
 Complex complex_cbrt(Complex z);

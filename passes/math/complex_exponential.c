@@ -1,6 +1,7 @@
 // The complex exponential, and the circular and hyperbolic functions. Real exponentials stay scaled
 // until they have met their sine or cosine, so a result overflows only if its true value does.
 #include "passes/math/complex.h"
+#include "passes/math/series.h"
 
 // A zero factor wins even over a NaN, which keeps the real and the imaginary axis exact.
 static Term product(Scaled x, Pair y) {
@@ -17,6 +18,12 @@ Complex complex_exp_of_pairs(ComplexPair z) {
 
 Complex complex_exp(Complex z) {
     return complex_exp_of_pairs((ComplexPair){pair_of(z.re), pair_of(z.im)});
+}
+
+Complex complex_exp2(Complex z) {
+    Pair ln2 = pair_constant(SERIES_LN2, z.re);
+    return complex_exp_of_pairs(
+        (ComplexPair){pair_mul(pair_of(z.re), ln2), pair_mul(pair_of(z.im), ln2)});
 }
 
 // e^z, and the real part of e^z + one, for a `one` of 1 or -1. That is expm1(x) cos y + (cos y +

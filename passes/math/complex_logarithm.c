@@ -24,6 +24,11 @@ Complex complex_log(Complex z) {
     return (Complex){w.re.high, w.im.high};
 }
 
+Complex complex_log2(Complex z) {
+    Complex w = complex_log(z);
+    return (Complex){mul(w.re, M_LOG2E), mul(w.im, M_LOG2E)};
+}
+
 Complex complex_log1p(Complex z) {
     Pair re = exact_sum(z.re, like(z.re, 1));
     ComplexPair w = logarithm(re, z.im, squares_plus(z, mul(z.re, 2)));

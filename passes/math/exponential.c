@@ -20,14 +20,26 @@ static Whole biased_octaves(Term x) {
     return nearest_whole(x, M_LOG2E, 2 * format_of(x).bias);
 }
 
+static Term exp_of_parts(Whole n, Term r) {
+    return scale_biased(mad(mad(polynomial(SERIES_EXP, r), r, 1), r, 1), n.integer);
+}
+
 static Term exp_within_reach(Term x) {
     Whole n = biased_octaves(x);
-    Term r = less_tail(less_head(x, n.real), n.real);
-    return scale_biased(mad(mad(polynomial(SERIES_EXP, r), r, 1), r, 1), n.integer);
+    return exp_of_parts(n, less_tail(less_head(x, n.real), n.real));
 }
 
 Term real_exp(Term x) {
     return exp_within_reach(clamp(x, -exp_reach(x), exp_reach(x)));
+}
+
+// Exact at whole numbers.
+Term real_exp2(Term x) {
+    int reach = 2 * format_of(x).bias;
+    x = clamp(x, -reach, reach);
+    Whole n = nearest_whole(x, 1, reach);
+    Term f = sub(x, n.real), tail = mul(f, coefficient(SERIES_LN2, 1, f));
+    return exp_of_parts(n, mad(f, coefficient(SERIES_LN2, 0, f), tail));
 }
 
 Term times_exp(Term factor, Term head, Term tail) {

@@ -38,6 +38,13 @@ Term real_log(Term x) {
     return with_log_specials(x, log_of_octave(octave_of_any(x), NULL));
 }
 
+// Exact at powers of two.
+Term real_log2(Term x) {
+    Octave o = octave_of_any(x);
+    Term rest = mul(mul(mul(o.f, o.f), M_LOG2E), polynomial(SERIES_LOG, o.f));
+    return with_log_specials(x, add(to_float(o.n), mad(o.f, M_LOG2E, rest)));
+}
+
 Term real_log1p(Term x) {
     Pair sum = exact_ordered_sum(larger(x, 1), smaller(1, x));
     Term lost = divide(sum.low, sum.high);

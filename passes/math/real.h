@@ -15,6 +15,7 @@ Term real_cbrt(Term x);
 
 // exponential.c
 Term real_exp(Term x);
+Term real_exp2(Term x);
 Term real_expm1(Term x);
 Term real_logistic(Term x);
 Term real_tanh(Term x);
@@ -37,6 +38,7 @@ Hyperbolic scaled_hyperbolic(Term x);
 
 // logarithm.c
 Term real_log(Term x);
+Term real_log2(Term x);
 Term real_log1p(Term x);
 Term real_pow(Term x, Term y);
 Term real_asinh(Term x);
