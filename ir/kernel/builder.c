@@ -164,7 +164,10 @@ static const Inst *access_mask(KernelBuilder *k, const Inst *mask, int lanes) {
 }
 
 const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask) {
-    const Inst *at = inst_unsplat(offset);
+    const Inst *at = inst_unsplat(offset),
+               *strided = load_strided(k, array, at, access_mask(k, mask, at->lanes));
+    if (strided)
+        return strided;
     Inst load = {K_LOAD, array->scalar, at->lanes,
                  .args = {address(k, at), access_mask(k, mask, at->lanes)}, .array = array};
     return k_splat(k, array->writable ? emit_here(k, load) : emit_pure(k, load), offset->lanes);
@@ -184,8 +187,9 @@ void k_atomic(KernelBuilder *k, InstOp op, const Array *array, const Inst *offse
     emit_here(k, (Inst){K_ATOMIC, .args = {offset, value}, .immediate = op, .array = array});
 }
 
-void k_prefetch(KernelBuilder *k, const Array *array, const Inst *offset) {
-    emit_here(k, (Inst){K_PREFETCH, .args = {k_extract(k, offset, 0)}, .array = array});
+void k_prefetch(KernelBuilder *k, const Array *array, const Inst *offset, CacheLevel level) {
+    emit_here(k, (Inst){K_PREFETCH, .args = {k_extract(k, offset, 0)}, .immediate = level,
+                        .array = array});
 }
 
 // Variables and control flow

@@ -42,6 +42,9 @@ const Inst *k_float(KernelBuilder *k, Scalar scalar, double value);
 // Whether `x` is an integer or boolean constant, and which.
 bool inst_is_int(const Inst *x, int64_t *value);
 
+// For a, b >= 0.
+int64_t greatest_common_divisor(int64_t a, int64_t b);
+
 // Any arithmetic instruction or test.
 const Inst *k_unary(KernelBuilder *k, InstOp op, const Inst *x);
 const Inst *k_binary(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y);
@@ -84,9 +87,13 @@ const Inst *k_any(KernelBuilder *k, const Inst *mask);
 const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask);
 void k_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
              const Inst *value);
+// Stores values[i] at `offset + i`.
+enum { MOST_INTERLEAVED = 4 };
+void k_store_interleaved(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
+                         const Inst *const *values, int count);
 void k_atomic(KernelBuilder *k, InstOp op, const Array *array, const Inst *offset,
               const Inst *value);
-void k_prefetch(KernelBuilder *k, const Array *array, const Inst *offset);
+void k_prefetch(KernelBuilder *k, const Array *array, const Inst *offset, CacheLevel level);
 
 // A variable has the type and lanes of its first value.
 const Inst *k_variable(KernelBuilder *k, const Inst *first);

@@ -9,12 +9,15 @@ const Inst *emit_pure(KernelBuilder *k, Inst inst);
 
 // facts.c
 Facts derive_facts(const Inst *inst);
-int64_t greatest_common_divisor(int64_t a, int64_t b);
 
 // simplify.c: something simpler than the integer or boolean instruction, or NULL. No argument is a
 // splat, and the answer may be a scalar that stands for every lane.
 const Inst *simplify_binary(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y);
 const Inst *simplify_conversion(KernelBuilder *k, InstOp op, const Inst *x, Scalar to);
+
+// strided.c: the load, if whole vectors serve it, or NULL.
+const Inst *load_strided(KernelBuilder *k, const Array *array, const Inst *offset,
+                         const Inst *mask);
 
 // sweep.c: drops the instructions that have no effect on memory.
 void sweep_kernel(Arena *arena, Kernel *kernel);

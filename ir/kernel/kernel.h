@@ -43,6 +43,9 @@ typedef struct {
     const void *data;
 } Array;
 
+// How close to the core a prefetch brings its line.
+typedef enum { CACHE_NEAR, CACHE_FAR } CacheLevel;
+
 typedef enum {
 #define INSTRUCTION(id, ...) K_##id,
 #include "ir/kernel/instructions.def"

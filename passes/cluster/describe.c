@@ -81,6 +81,13 @@ static const Value *find_transposed(const Draft *draft) {
     return is_worth_squares(draft, &(Read){.value = root}) ? root : NULL;
 }
 
+static void note_in_step(const Draft *draft, const Read *read, Cluster *cluster) {
+    for (int i = 0; i < cluster->inputs.count && i < 64; i++)
+        if (cluster->inputs.items[i] == read->value &&
+            (read->access.whole || stays_in_row(draft, read)))
+            cluster->in_step |= (uint64_t)1 << i;
+}
+
 static void describe_loops(const Draft *draft, Cluster *cluster) {
     Type shape = cluster->shape;
     uint32_t breaks = 0;
@@ -89,6 +96,7 @@ static void describe_loops(const Draft *draft, Cluster *cluster) {
         if (read->fused || read->in_memory)
             continue;
         breaks |= breaks_of(shape, read);
+        note_in_step(draft, read, cluster);
 
         cluster->work += access_count(read->access);
     }
@@ -208,6 +216,8 @@ static Cluster *describe(Describer *d, const Draft *draft) {
     cluster->id = d->count++;
     cluster->ops = (OpList){0};
     cluster->outputs = (ValueList){0};
+    cluster->staged.items =
+        ARENA_COPY(d->arena, const Value *, rough->staged.items, rough->staged.count);
     for (int i = rough->ops.count; i-- > 0;)
         LIST_PUSH(d->arena, &cluster->ops, rough->ops.items[i]);
     if (rough->kind == CLUSTER_CONTROL)

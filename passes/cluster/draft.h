@@ -34,6 +34,9 @@ struct Draft {
 // The drafts of the function's body, last to first. They live in `scratch`.
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers);
 
+// Whether the value has the cluster's shape, and is read in the row that the cluster is at.
+bool stays_in_row(const Draft *draft, const Read *read);
+
 // For a while whose regions' clusters are complete.
 bool loop_is_small(const Cluster *loop);
 

@@ -14,6 +14,7 @@ enum {
     ROUND_TRIP_COST = 32, // of writing a value to memory for another kernel
     ROW_TRIP_COST = 96,   // the same, when that would also split one kernel in two
     LAUNCH_COST = 4096,   // of a kernel, in all
+    STAGING_COST = 24,    // of keeping a row of a value, and reading it back
 };
 
 // These bound the time to compile a kernel, the depth of lowering, and a launch's arguments.
@@ -54,6 +55,14 @@ bool value_is_splat(const Value *value) {
 bool value_is_stored(const Value *value) {
     const Literal *literal = value_literal(value);
     return literal && (!literal->splat || type_count(literal->type) <= 1);
+}
+
+bool stays_in_row(const Draft *draft, const Read *read) {
+    const Cluster *cluster = &draft->cluster;
+    Access row = read->access;
+    row.rank = cluster->row_rank;
+    return row.rank != NO_ROWS && !read->in_memory &&
+           type_same_shape(read->value->type, cluster->shape) && access_equal(row, draft->identity);
 }
 
 static int own_cost(const Op *op) {
@@ -295,6 +304,19 @@ static bool recomputing_pays(const Fuser *f, const Op *op, ReadList reads) {
     return extra * f->demands[op->results[0].id].chain_cost <= saved;
 }
 
+static bool staging_pays(const Fuser *f, const Value *value, ReadList reads) {
+    const Demand *demand = &f->demands[value->id];
+    const Draft *user = reads.items[0]->user;
+    bool twice = false;
+    for (int i = 0; i < reads.count; i++) {
+        if (reads.items[i]->user != user || !stays_in_row(user, reads.items[i]))
+            return false;
+        twice |= !access_equal(reads.items[i]->access, reads.items[0]->access);
+    }
+    return twice && demand->users + demand->is_result > 1 && demand->chain_cost >= STAGING_COST &&
+           op_info(value->op)->class == CLASS_ELEMENTWISE;
+}
+
 // Computes the op for each of the reads, if that is allowed and pays.
 static bool try_fusing(Fuser *f, const Level *level, const Op *op, ReadList reads) {
     for (int i = 0; i < reads.count; i++)
@@ -302,6 +324,8 @@ static bool try_fusing(Fuser *f, const Level *level, const Op *op, ReadList read
             return false;
     if (!recomputing_pays(f, op, reads))
         return false;
+    if (staging_pays(f, op->results, reads))
+        LIST_PUSH(f->arena, &reads.items[0]->user->cluster.staged, op->results);
     for (int i = 0; i < reads.count; i++) {
         Read *read = reads.items[i];
         const OpList *ops = &read->user->cluster.ops;
@@ -427,6 +451,26 @@ static void start_opaque(Fuser *f, Level *level, ClusterKind kind, const Op *op)
             read_memory(f, draft, op->regions[r]->results[i]);
 }
 
+// A reduction of rows whose terms are wanted elsewhere too takes their shape, so that it can write
+// them as it goes.
+static Draft *start_map(Fuser *f, Level *level, const Op *op) {
+    Type shape = op->results[0].type;
+    if (op->opcode == OP_REDUCE && fold_runs_along_rows(op) &&
+        f->demands[op->operands[0]->id].users > 1) {
+        Type terms = op->operands[0]->type;
+        Dims trailing = dims_range(shape.rank, terms.rank);
+        if (typical_count(shape) >= FEW_ROWS &&
+            ints_equal(op_ints(op, ATTR_DIMENSIONS), dims_view(&trailing)))
+            shape = terms;
+    }
+    Draft *draft = new_draft(f, level, CLUSTER_MAP, op, shape);
+    Access access = draft->identity;
+    access.rank = op->results[0].type.rank;
+    access.whole = access.rank == shape.rank;
+    compute(f, draft, op, access);
+    return draft;
+}
+
 static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
     if (op->opcode == OP_RESHAPE) {
         start_opaque(f, level, CLUSTER_VIEW, op);
@@ -439,9 +483,7 @@ static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
     } else if (!has_body(op)) {
         start_in_place(f, level, op);
     } else {
-        Draft *draft = new_draft(f, level, CLUSTER_MAP, op, op->results[0].type);
-        compute(f, draft, op, draft->identity);
-        return draft;
+        return start_map(f, level, op);
     }
     return NULL;
 }

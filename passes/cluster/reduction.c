@@ -3,10 +3,11 @@
 #include <math.h>
 
 enum {
-    SHORTEST_RUN = 8,           // of adjacent terms, for lanes to share them
-    FEWEST_TILED = 4,           // rows or columns
-    LEAST_TILED_WORK = 8192,    // multiplications
-    MOST_TILED_TERMS = 1 << 16, // tiles block a sum on two levels, which is accurate up to here
+    SHORTEST_RUN = 8,        // of adjacent terms, for lanes to share them
+    FEWEST_TILED = 4,        // rows or columns
+    LEAST_TILED_WORK = 8192, // multiplications
+    SHORTEST_STREAM = 256,   // columns
+    LEAST_STREAMED_WORK = 1 << 17,
 };
 
 bool result_is_monoid(const Region *region, int result, Opcode *opcode) {
@@ -153,7 +154,21 @@ bool contraction_reuses_operands(const Op *op) {
            (double)rows * (double)columns * (double)terms.typical >= LEAST_TILED_WORK;
 }
 
+// With too few rows to reuse it, a large matrix is still best read along its rows, several at once.
+static bool streams_matrix(const Op *op) {
+    if (op->opcode != OP_DOT_GENERAL || lies_along_terms(op, column_side(op)))
+        return false;
+    ProductDims dims = product_dims(op);
+    int64_t columns =
+        volume_of(op->results[0].type, dims_view(&dims.free[column_side(op)])).typical;
+    int64_t terms = fold_volume(op).typical;
+    return columns >= SHORTEST_STREAM && terms > SHORT_REDUCTION &&
+           terms >= LEAST_STREAMED_WORK / columns;
+}
+
 bool contraction_is_tiled(const Op *op) {
-    return contraction_reuses_operands(op) && element_is(op->results[0].type.element, KIND_FLOAT) &&
-           fold_volume(op).actual <= MOST_TILED_TERMS;
+    Element element = op->results[0].type.element;
+    bool is_plain = element_is(element, KIND_FLOAT) ||
+                    (element_is(element, KINDS_INTEGER) && element_bits(element) >= 32);
+    return is_plain && (contraction_reuses_operands(op) || streams_matrix(op));
 }

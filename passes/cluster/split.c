@@ -8,8 +8,7 @@
 //
 //   cumulative(x)   ->   cumulative(blocks) + (the cumulative of the totals of the earlier blocks)
 //
-// A product of a vector and a tall matrix becomes a sum of products, so that the matrix is read
-// along its rows.
+// So does a dot of many terms, which becomes a batch of shorter ones and their sum.
 //
 // A large product of complex matrices becomes four of real ones, which can be tiled.
 //
@@ -17,6 +16,7 @@
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
 #include "passes/cluster/reduction.h"
+#include "passes/expand/shorthand.h"
 #include "passes/passes.h"
 
 enum {
@@ -26,8 +26,10 @@ enum {
     ENOUGH_COLUMNS = 32768, // the same, when they are not
     ROW_BLOCK = 8192,       // terms
     COLUMN_BLOCK = 64,
-    PRODUCT_BLOCK = 32, // rows that are read side by side
-    SHORTEST_ROW = 256,
+    PRODUCT_BLOCK = 2048,
+    MOST_TILED_TERMS = 1 << 16, // tiles block a sum on two levels, which is accurate up to here
+    ENOUGH_PRODUCTS = 1 << 12,  // results
+
     SCAN_BLOCK = 256,
     LEAST_SHARED_WORK = 1 << 17,
     MAX_PARTS = 32,
@@ -105,41 +107,52 @@ static bool split_reduce(Builder *b, const Op *op, const Value **results) {
     return true;
 }
 
-static bool has_vector(const Op *dot) {
-    return min_i64(type_count(dot->operands[0]->type), type_count(dot->operands[1]->type)) ==
-           fold_volume(dot).actual;
+// The dimensions, once `d` has become two and these keep its second part.
+static Dims after_cut(Ints dims, int64_t d, Dims first) {
+    for (int i = 0; i < dims.count; i++)
+        dims_push(&first, dims.items[i] + (dims.items[i] >= d));
+    return first;
 }
 
 static bool split_dot(Builder *b, const Op *op, const Value **results) {
     if (op->opcode != OP_DOT_GENERAL)
         return false;
+    static const AttributeKey BATCHING[] = {ATTR_LHS_BATCHING_DIMENSIONS,
+                                            ATTR_RHS_BATCHING_DIMENSIONS},
+                              CONTRACTING[] = {ATTR_LHS_CONTRACTING_DIMENSIONS,
+                                               ATTR_RHS_CONTRACTING_DIMENSIONS};
     Type type = op->results[0].type;
-    if (!element_is(type.element, KIND_FLOAT) || !has_vector(op) || fold_runs_along_rows(op) ||
-        op_ints(op, ATTR_LHS_BATCHING_DIMENSIONS).count ||
-        op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS).count != 1)
+    int64_t terms = fold_volume(op).actual, count = type_count(type);
+    bool starves = count <= (contraction_is_tiled(op) ? ENOUGH_PRODUCTS : ENOUGH_ROWS) &&
+                   terms >= 8 * PRODUCT_BLOCK && terms >= LEAST_SHARED_WORK / max_i64(count, 1);
+    if (!element_is(type.element, KIND_FLOAT) ||
+        !element_is(op->operands[0]->type.element, KIND_FLOAT) ||
+        !(starves || (terms > MOST_TILED_TERMS && contraction_is_tiled(op))) ||
+        max_i64(type.rank, max_i64(op->operands[0]->type.rank, op->operands[1]->type.rank)) ==
+            MAX_RANK)
         return false;
-    int64_t terms = fold_volume(op).actual, length = block_length(terms, PRODUCT_BLOCK);
-    if (terms < 8 * PRODUCT_BLOCK || terms % length || type_count(type) < SHORTEST_ROW ||
-        type_count(type) * terms < LEAST_SHARED_WORK || type.rank + 2 > MAX_RANK)
-        return false;
-    int64_t left = op_ints(op, ATTR_LHS_CONTRACTING_DIMENSIONS).items[0],
-            right = op_ints(op, ATTR_RHS_CONTRACTING_DIMENSIONS).items[0];
-    Dims shape = {{terms / length}, 1};
-    for (int d = 0; d < type.rank; d++)
-        dims_push(&shape, type.dims[d]);
-    Type wide = type_tensor(b->arena, accumulator_element(type.element), shape.count, shape.items);
-    const Value *partial = build_value(
-        b, (OpSpec){OP_DOT_GENERAL,
-                    OPERANDS(cut_into_blocks(b, op->operands[0], (int)left, length, NULL),
-                             cut_into_blocks(b, op->operands[1], (int)right, length, NULL)),
-                    ATTRIBUTES({ATTR_LHS_BATCHING_DIMENSIONS, .ints = INTS(left)},
-                               {ATTR_RHS_BATCHING_DIMENSIONS, .ints = INTS(right)},
-                               {ATTR_LHS_CONTRACTING_DIMENSIONS, .ints = INTS(left + 1)},
-                               {ATTR_RHS_CONTRACTING_DIMENSIONS, .ints = INTS(right + 1)}),
-                    .types = &wide});
-    const Value *sum =
-        build_reduce(b, OP_ADD, partial, build_splat(b, type_rank0(wide.element), 0), INTS(0));
-    results[0] = build_convert(b, sum, type.element);
+    Ints left = op_ints(op, CONTRACTING[0]);
+    int which = ints_find(left, longest_dimension(op->operands[0]->type, left));
+    int64_t extent = op->operands[0]->type.dims[left.items[which]];
+    int64_t block = starves ? PRODUCT_BLOCK : MOST_TILED_TERMS / 2;
+    int64_t length = block_length(extent, max_i64(block / (terms / extent), 1));
+    Element wide = accumulator_element(type.element);
+    const Value *zero = build_splat(b, type_rank0(wide), 0), *operands[2];
+    Dims batching[2], contracting[2];
+    for (int side = 0; side < 2; side++) {
+        int64_t d = op_ints(op, CONTRACTING[side]).items[which];
+        operands[side] =
+            cut_into_blocks(b, build_convert(b, op->operands[side], wide), (int)d, length, zero);
+        batching[side] = after_cut(op_ints(op, BATCHING[side]), d, (Dims){{d}, 1});
+        contracting[side] = after_cut(op_ints(op, CONTRACTING[side]), d, (Dims){0});
+    }
+    const Value *partial = build_dot(b, operands[0], operands[1],
+                                     (DotDimensions){.lhs_batching = dims_view(&batching[0]),
+                                                     .rhs_batching = dims_view(&batching[1]),
+                                                     .lhs_contracting = dims_view(&contracting[0]),
+                                                     .rhs_contracting = dims_view(&contracting[1])},
+                                     wide);
+    results[0] = build_convert(b, build_reduce(b, OP_ADD, partial, zero, INTS(0)), type.element);
     return true;
 }
 

@@ -199,10 +199,16 @@ static Number *compute_elements(Lowering *l, const Value *value, const Array *ar
         return fold_elements(l, value->op, index);
     if (!array && op_info(value->op)->class == CLASS_CONTROL)
         return control_elements(l, value->op);
-    Number *elements = ARENA_ARRAY(l->arena, Number, value->index + 1);
-    elements[value->index] = array ? number_load(l->k, value->type.element, array,
-                                                 index_offset(l, index, value->type), index->mask)
-                                   : single_element(l, value, index);
+    Number *elements = ARENA_ARRAY(l->arena, Number, value->index + 1),
+           *x = elements + value->index;
+    const Array *row = map_get(&l->staged, value);
+    if (row)
+        *x = number_load(l->k, value->type.element, row, offset_in_row(l, index), index->mask);
+    else if (array)
+        *x = number_load(l->k, value->type.element, array, index_offset(l, index, value->type),
+                         index->mask);
+    else
+        *x = single_element(l, value, index);
     return elements;
 }
 

@@ -64,6 +64,11 @@ const Inst *index_offset(Lowering *l, const Index *index, Type type) {
     return join_coordinates(l, index, type, dims_view(&all));
 }
 
+const Inst *offset_in_row(Lowering *l, const Index *index) {
+    Dims within = dims_range(l->cluster->row_rank, index->rank);
+    return join_coordinates(l, index, l->cluster->shape, dims_view(&within));
+}
+
 void set_guarded(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
                  const Inst **inside) {
     KernelBuilder *k = l->k;

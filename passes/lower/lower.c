@@ -101,10 +101,10 @@ void traverse(Lowering *l, const Traversal *how) {
 void lower_skeleton(Lowering *l) {
     bool is_simd = l->target->loops == LOOPS_SIMD;
     switch (l->cluster->kind) {
-    case CLUSTER_MAP: (is_simd ? lower_map : grid_map)(l); break;
+    case CLUSTER_MAP: (is_simd ? simd_map : grid_map)(l); break;
     case CLUSTER_CONTRACTION: (is_simd ? simd_product : grid_map)(l); break;
     case CLUSTER_SCAN: (is_simd ? lower_scan : grid_scan)(l); break;
-    case CLUSTER_UPDATE: (is_simd ? lower_update : grid_update)(l); break;
+    case CLUSTER_UPDATE: (is_simd ? simd_update : grid_update)(l); break;
     case CLUSTER_SCATTER: (is_simd ? simd_scatter : grid_scatter)(l); break;
     case CLUSTER_SORT:
         (!is_simd && l->cluster->anchor->opcode == OP_TOP_K ? grid_top_k : lower_sort)(l);
@@ -120,7 +120,7 @@ static void begin_kernel(Lowering *l) {
     l->frame = ARENA_NEW(l->arena, Frame);
     l->frame->lanes = 1;
     l->call = (Call){.kernel = l->k->kernel};
-    l->arrays = l->arguments = l->splits = l->elements = (Map){0};
+    l->staged = l->arrays = l->arguments = l->splits = l->elements = (Map){0};
 }
 
 Call end_kernel(Lowering *l) {

@@ -44,6 +44,7 @@ typedef struct {
     Call call;              // the one in the making
     LIST(Kernel *) kernels; // those that are finished
     Error *error;
+    Map staged; // the array that holds the present row of a value
     Map arrays, arguments, splits, elements;
 } Lowering;
 
@@ -124,6 +125,8 @@ void split_position(Lowering *l, const Inst *position, Type shape, Ints chosen, 
 // Sets the coordinates from `first` up to `end`, from the row-major position among them.
 void split_between(Lowering *l, const Inst *position, Type shape, int first, int end, Index *index);
 const Inst *index_offset(Lowering *l, const Index *index, Type type);
+// The same within a row of the cluster's shape.
+const Inst *offset_in_row(Lowering *l, const Index *index);
 // Sets a coordinate that may be out of range, and narrows `*inside` to the lanes where it is not.
 void set_guarded(Lowering *l, Index *index, int d, const Inst *at, const Inst *extent,
                  const Inst **inside);
@@ -218,6 +221,7 @@ typedef struct {
     int lanes; // the most that are useful
     void (*each_element)(Lowering *l, const Index *index);
     void (*each_row)(Lowering *l, const Index *row); // may be NULL
+    bool streams; // the indices are the cluster's own, so its tensors can be prefetched
 } Traversal;
 
 void traverse(Lowering *l, const Traversal *how);
@@ -225,10 +229,11 @@ void traverse(Lowering *l, const Traversal *how);
 // The skeletons
 
 void lower_skeleton(Lowering *l);
-void lower_map(Lowering *l);
 
 void lower_small_loop(Lowering *l);
-void lower_update(Lowering *l);
+
+// Whether the output has one element for each row.
+bool is_per_row(const Cluster *cluster, const Value *output);
 // Computes and stores the outputs that have the cluster's whole shape.
 void store_elements(Lowering *l, const Index *index);
 // The same for those with an element for each row. The mask is for the stores alone.

@@ -1,11 +1,7 @@
-// The map skeleton: computes each element of the outputs, or of an update to a tensor in place.
-#include "passes/lower/simd/simd.h"
+// What every map skeleton does at an index: computes the outputs there, and stores them.
+#include "passes/lower/lowering.h"
 
-// A lane's own fold waits on its last term, so a light one is given several vectors at a time.
-enum { LIGHT_OPS = 16, VECTORS_PER_FOLD = 4 };
-
-// Whether the output has one element for each row.
-static bool is_per_row(const Cluster *cluster, const Value *output) {
+bool is_per_row(const Cluster *cluster, const Value *output) {
     return cluster->row_rank != NO_ROWS &&
            type_count(output->type) == volume_between(cluster->shape, 0, cluster->row_rank).actual;
 }
@@ -43,29 +39,6 @@ void store_row(Lowering *l, const Index *row) {
     }
 }
 
-static Traversal cluster_traversal(const Lowering *l,
-                                   void (*each_element)(Lowering *, const Index *)) {
-    const Cluster *cluster = l->cluster;
-    return (Traversal){cluster->shape, cluster->joined,  cluster->row_rank,
-                       cluster->work,  natural_lanes(l), each_element};
-}
-
-void lower_map(Lowering *l) {
-    const Cluster *cluster = l->cluster;
-    if (cluster->transposed && natural_lanes(l) > 1) {
-        simd_squares(l);
-        return;
-    }
-    Traversal how = cluster_traversal(l, NULL);
-    how.each_row = store_row;
-    for (int i = 0; i < cluster->outputs.count; i++)
-        if (!is_per_row(cluster, cluster->outputs.items[i]))
-            how.each_element = store_elements;
-    if (how.lanes > 1 && cluster->has_lane_folds && cluster->ops.count <= LIGHT_OPS)
-        how.lanes = (int)min_i64(how.lanes * VECTORS_PER_FOLD, l->target->max_lanes);
-    traverse(l, &how);
-}
-
 void store_update(Lowering *l, const Index *index) {
     const Op *op = l->cluster->anchor;
     Type type = op->results[0].type;
@@ -77,9 +50,4 @@ void store_update(Lowering *l, const Index *index) {
     }
     number_store(l->k, output_array(l, &op->results[0]), index_offset(l, &to, type), index->mask,
                  element_at(l, op->operands[1], index));
-}
-
-void lower_update(Lowering *l) {
-    Traversal how = cluster_traversal(l, store_update);
-    traverse(l, &how);
 }

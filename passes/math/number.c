@@ -55,15 +55,16 @@ Number number_load(KernelBuilder *k, Element element, const Array *array, const 
                                            : number_from_bits(k, element, stored);
 }
 
+const Inst *number_stored(KernelBuilder *k, Number x) {
+    return scalar_is_float(storage_scalar(x.element)) ? x.parts[0] : number_bits(k, x);
+}
+
 void number_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
                   Number x) {
-    if (element_is(x.element, KIND_COMPLEX)) {
-        for (int i = 0; i < 2; i++)
-            k_store(k, array, offset_of_part(k, offset, i), mask, x.parts[i]);
-        return;
-    }
-    k_store(k, array, offset, mask,
-            scalar_is_float(array->scalar) ? x.parts[0] : number_bits(k, x));
+    if (element_is(x.element, KIND_COMPLEX))
+        k_store_interleaved(k, array, offset_of_part(k, offset, 0), mask, x.parts, 2);
+    else
+        k_store(k, array, offset, mask, number_stored(k, x));
 }
 
 // Floats become float constants, which formulas can look into.

@@ -33,6 +33,9 @@ Number number_load(KernelBuilder *k, Element element, const Array *array, const 
 void number_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
                   Number x);
 
+// What an array holds for a real element.
+const Inst *number_stored(KernelBuilder *k, Number x);
+
 // The literal's element at a position.
 Number number_constant(KernelBuilder *k, const Literal *literal, int64_t position);
 // A real value, rounded to the type.

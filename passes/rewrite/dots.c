@@ -2,6 +2,7 @@
 //
 //   dot_general %x, (transpose %y), [1] x [0]     =>   dot_general %x, %y, [1] x [1]
 //   transpose (dot_general %x, %y, [1] x [0])     =>   dot_general %y, %x, [0] x [1]
+#include "ir/graph/build.h"
 #include "passes/rewrite/rules.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ static Dims free_dims(const Side *side) {
                        dims_view(&side->contracting));
 }
 
-static const Value *build_dot(Builder *b, const Side *lhs, const Side *rhs, Type type) {
+static const Value *dot_of_sides(Builder *b, const Side *lhs, const Side *rhs, Type type) {
     return build_value(
         b,
         (OpSpec){OP_DOT_GENERAL, OPERANDS(lhs->value, rhs->value),
@@ -56,7 +57,7 @@ static bool absorb_transpose(Side *side) {
 const Value *simplify_dot(Builder *b, const Op *op) {
     Side lhs = side_of(op, 0), rhs = side_of(op, 1);
     bool left = absorb_transpose(&lhs), right = absorb_transpose(&rhs);
-    return left || right ? build_dot(b, &lhs, &rhs, op->results[0].type) : NULL;
+    return left || right ? dot_of_sides(b, &lhs, &rhs, op->results[0].type) : NULL;
 }
 
 const Value *swap_dot(Builder *b, const Op *dot, Ints permutation) {
@@ -64,10 +65,18 @@ const Value *swap_dot(Builder *b, const Op *dot, Ints permutation) {
     int batch = lhs.batch.count, left = free_dims(&lhs).count, right = free_dims(&rhs).count;
     if (!left || !right)
         return NULL;
+    // What remains of the transpose must leave the last dimension alone, and so is a cheap copy.
+    if (permutation.items[permutation.count - 1] != batch + left - 1)
+        return NULL;
+    Dims swapped = {0}, rest = {0};
     for (int d = 0; d < permutation.count; d++)
-        if (permutation.items[d] != (d < batch ? d : d < batch + right ? d + left : d - right))
-            return NULL;
+        dims_push(&swapped, d < batch ? d : d < batch + right ? d + left : d - right);
+    for (int d = 0; d < permutation.count; d++)
+        dims_push(&rest, ints_find(dims_view(&swapped), permutation.items[d]));
     Type type = dot->results[0].type;
-    Dims sizes = dims_compose(type_dims(type), permutation);
-    return build_dot(b, &rhs, &lhs, type_tensor(b->arena, type.element, sizes.count, sizes.items));
+    Dims sizes = dims_compose(type_dims(type), dims_view(&swapped));
+    return build_transpose(
+        b,
+        dot_of_sides(b, &rhs, &lhs, type_tensor(b->arena, type.element, sizes.count, sizes.items)),
+        dims_view(&rest));
 }

@@ -22,7 +22,8 @@ const Value *reduce_splat(Builder *b, const Op *op);
 // This one takes a reduce with any number of results.
 Rule reduce_single_elements;
 
-// transpose(dot(x, y)) as dot(y, x), or NULL. It pays only if the dot has no other use.
+// transpose(dot(x, y)) as dot(y, x), with a cheaper transpose or none; or NULL. It pays only if the
+// dot has no other use.
 const Value *swap_dot(Builder *b, const Op *dot, Ints permutation);
 
 // Like value_from, if the op's operands are static too.

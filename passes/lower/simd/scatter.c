@@ -1,56 +1,83 @@
-// The scatter skeleton, which updates its outputs in place.
+// Scatter on a SIMD core. The result must repeat, so work is divided in one of two ways:
 //
-// Updates to one element must be applied in order, for the result to repeat. So work is divided by
-// destination: an item owns some batches, some window positions that no start index moves, and a
-// range of one indexed dimension. It goes through all the start indices, and applies those that it
-// owns. A SIMD core first works out the destinations of a chunk of updates in vectors, and lists
-// its own.
+// - by destination: a task owns some batches and a range of one indexed dimension, goes through all
+//   the start indices, and applies in order those that it owns;
+// - when many updates meet in a small destination and may be regrouped, by update: each part of
+//   them goes into bins of its own, and a second kernel merges those in order.
+//
+// Either way the destinations of a chunk of updates are first worked out in vectors.
 #include "passes/lower/scatter.h"
 
 #include "passes/lower/simd/simd.h"
 
 enum {
-    WIDE_WINDOW = 8,       // elements: enough to pay for every owner reading every index
-    SHARED_WORK = 1 << 16, // updated elements
-    CHUNK = 256,           // start indices
+    WIDE_WINDOW = 8,        // elements: enough to pay for every owner reading every index
+    MOST_NARROW_RANGES = 4, // otherwise
+    SHARED_WORK = 1 << 16,  // updated elements
+    UPDATES_PER_BIN = 16,   // in each part, if there are more than two
+    MOST_PARTS = 64,
+    CHUNK = 1024, // start indices
+    ROUND = 8,    // single elements that are applied in one trip
+    AHEAD = 8,    // windows, or rounds
     NO_DIMENSION = -1,
 };
 
 typedef struct {
     Scatter scatter;
-    Dims looped;
+    Dims looped;    // the dimensions of a window, in the updates
+    bool is_single; // it has one element
+    bool misses;    // the destination outgrows the cache
+
     int ranged; // the destination's dimension that is cut into ranges, or NO_DIMENSION
     int64_t ranges;
-} Owners;
+    const Inst *range; // the task's
 
-static void choose_ranges(Owners *o) {
-    const Scatter *s = &o->scatter;
-    const Target *target = s->l->target;
-    Ints indexed = op_ints(s->op, ATTR_START_INDEX_MAP);
-    for (int i = 0; i < indexed.count; i++) {
-        int d = (int)indexed.items[i];
-        if (window_size(s, d)->facts.max == 1 &&
-            (o->ranged == NO_DIMENSION ||
-             typical_size(s->shape, d) > typical_size(s->shape, o->ranged)))
-            o->ranged = d;
-    }
+    const Array *bins; // if they stand in for the destination; then also:
+    const Inst *first_bin;
+    Opcode opcode;
+} Task;
 
-    int64_t owners = update_count(s, &s->batches).typical,
-            each = update_count(s, &o->looped).typical;
-    if (o->ranged == NO_DIMENSION || each < WIDE_WINDOW || typical_count(s->updates) < SHARED_WORK)
-        return;
-    int64_t wanted = target->cores;
-    o->ranges = min_i64(ceil_div(wanted, owners), typical_size(s->shape, o->ranged));
+static const Array *destination(const Task *t) {
+    return t->bins ? t->bins : output_array(t->scatter.l, t->scatter.op->results);
 }
 
-static void apply_window(const Owners *o, const Inst *corner, Index update) {
-    const Scatter *s = &o->scatter;
+static const Value *update_operand(const Scatter *s, int i) {
+    return s->op->operands[s->op->result_count + 1 + i];
+}
+
+static void apply_element(const Task *t, const Inst *corner, const Index *update) {
+    const Scatter *s = &t->scatter;
+    KernelBuilder *k = s->l->k;
+    if (!t->bins) {
+        apply_update(s, corner, update);
+        return;
+    }
+    const Inst *at = destination_offset(s, k_add(k, corner, t->first_bin), update);
+    Number old = number_load(k, s->shape.element, t->bins, at, update->mask);
+    number_store(k, t->bins, at, update->mask,
+                 number_binary(k, t->opcode, old, element_at(s->l, update_operand(s, 0), update)));
+}
+
+static void prefetch_element(const Task *t, const Inst *corner, const Index *update) {
+    const Scatter *s = &t->scatter;
+    int lanes = index_lanes(update);
+    if (t->misses && !element_is(s->shape.element, KIND_COMPLEX))
+        prefetch_run(s->l, destination(t), destination_offset(s, corner, update), lanes,
+                     CACHE_NEAR);
+    if (!t->is_single)
+        prefetch_sources(s->l, element_at(s->l, update_operand(s, 0), update), lanes, CACHE_NEAR);
+}
+
+typedef void Visit(const Task *t, const Inst *corner, const Index *update);
+
+static void visit_window(const Task *t, const Inst *corner, Index update, Visit *visit) {
+    const Scatter *s = &t->scatter;
     Lowering *l = s->l;
-    Dims outer = o->looped;
+    Dims outer = t->looped;
     while (outer.count && s->updates.dims[outer.items[outer.count - 1]] == 1)
         outer.count--;
     if (!outer.count) {
-        apply_update(s, corner, &update);
+        visit(t, corner, &update);
         return;
     }
     int64_t last = outer.items[--outer.count], extent = typical_size(s->updates, (int)last);
@@ -62,108 +89,271 @@ static void apply_window(const Owners *o, const Inst *corner, Index update) {
          strip_next(l, &strip);) {
         update.at[last] = strip.at;
         update.mask = strip.mask;
-        apply_update(s, corner, &update);
+        visit(t, corner, &update);
     }
     k_end(l->k);
 }
 
-// The offset of the corner for start index number `at`, and whether the window is this range's to
-// apply.
-static const Inst *find_corner(const Owners *o, const Inst *range, const Inst *at, Index *update,
-                               const Inst **applies) {
-    const Scatter *s = &o->scatter;
-    Lowering *l = s->l;
-    KernelBuilder *k = l->k;
-    split_position(l, at, s->updates, dims_view(&s->starts), update);
-    Index corner = window_corner(s, update, applies);
-    if (o->ranges > 1) {
-        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, o->ranged), o->ranges);
-        *applies = k_and(
-            k, *applies,
-            k_binary(k, K_ULT, k_sub(k, corner.at[o->ranged], k_mul(k, range, length)), length));
-    }
-    return index_offset(l, &corner, s->shape);
+static void set_start(const Task *t, const Inst *at, Index *update) {
+    const Scatter *s = &t->scatter;
+    split_position(s->l, at, s->updates, dims_view(&s->starts), update);
 }
 
-static void apply_one_by_one(const Owners *o, const Inst *range, Index update) {
-    const Scatter *s = &o->scatter;
+// The offset of the window's corner, or -1 if it is not this task's to apply.
+static const Inst *find_corner(const Task *t, const Index *update) {
+    const Scatter *s = &t->scatter;
+    Lowering *l = s->l;
+    KernelBuilder *k = l->k;
     const Inst *applies;
-    const Inst *corner = find_corner(
-        o, range, begin_counting(s->l, update_count(s, &s->starts).value), &update, &applies);
-    k_if(s->l->k, applies);
-    apply_window(o, corner, update);
-    k_end(s->l->k);
-    k_end(s->l->k);
-}
-
-// Lists the places in the chunk that have a corner, without a branch to guess. Returns their
-// number.
-static const Inst *list_applied(Lowering *l, const Array *corners, const Inst *count,
-                                const Array *list) {
-    KernelBuilder *k = l->k;
-    const Inst *listed = k_variable(k, index_constant(l, 0));
-    const Inst *i = begin_counting(l, count), *next = k_get(k, listed);
-    k_store(k, list, next, NULL, i);
-    const Inst *applies = k_le(k, index_constant(l, 0), k_load(k, corners, i, NULL));
-    k_set(k, listed, k_add(k, next, k_convert(k, K_ZEXT, applies, l->index)));
-    k_end(k);
-    return k_get(k, listed);
-}
-
-static void apply_by_chunks(const Owners *o, const Inst *range, Index update) {
-    const Scatter *s = &o->scatter;
-    Lowering *l = s->l;
-    KernelBuilder *k = l->k;
-    const Array *corners = k_array(k, SPACE_PRIVATE, l->index, CHUNK);
-    const Inst *all = update_count(s, &s->starts).value, *chunk = index_constant(l, CHUNK),
-               *zero = index_constant(l, 0);
-    const Inst *first = k_for(k, zero, all, chunk), *count = k_min(k, k_sub(k, all, first), chunk);
-    for (Strip strip = {zero, k_max(k, count, zero), natural_lanes(l), 1}; strip_next(l, &strip);) {
-        Index lanes = update;
-        lanes.mask = strip.mask;
-        const Inst *applies,
-            *corner = find_corner(o, range, k_add(k, strip.at, first), &lanes, &applies);
-        k_store(k, corners, strip.at, NULL, k_select(k, applies, corner, index_constant(l, -1)));
+    Index corner = window_corner(s, update, &applies);
+    if (t->ranges > 1) {
+        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, t->ranged), t->ranges);
+        const Inst *within = k_sub(k, corner.at[t->ranged], k_mul(k, t->range, length));
+        applies = k_and(k, applies, k_binary(k, K_ULT, within, length));
     }
-    const Array *list = o->ranges > 1 ? k_array(k, SPACE_PRIVATE, l->index, CHUNK) : NULL;
-    const Inst *i = begin_counting(l, list ? list_applied(l, corners, count, list) : count);
-    i = list ? k_binary(k, K_UMIN, k_load(k, list, i, NULL), chunk)
-             : i; // the minimum tells the builder its range
-    const Inst *corner = k_load(k, corners, i, NULL);
-    k_if(k, k_le(k, zero, corner));
-    split_position(l, k_add(k, first, i), s->updates, dims_view(&s->starts), &update);
-    apply_window(o, corner, update);
+    const Inst *offset = index_offset(l, &corner, s->shape);
+    Scalar scalar = offset->facts.max <= INT32_MAX ? K_I32 : l->index;
+    return k_select(k, k_and(k, applies, update->mask), k_resize(k, offset, scalar),
+                    k_int(k, scalar, -1));
+}
+
+static void apply_window(const Task *t, const Inst *corner, Index update) {
+    Lowering *l = t->scatter.l;
+    k_if(l->k, k_le(l->k, k_int(l->k, corner->scalar, 0), corner));
+    visit_window(t, k_convert(l->k, K_ZEXT, corner, l->index), update, apply_element);
+    k_end(l->k);
+}
+
+// Chunks
+
+typedef struct {
+    const Inst *first, *count;
+    const Array *corners;
+    const Array *values; // of single updates that take computing; else NULL
+    const Array *places; // of the corners that remain, once the others are dropped; else NULL
+} Chunk;
+
+static void survey(const Task *t, Chunk *c, Index update) {
+    const Scatter *s = &t->scatter;
+    Lowering *l = s->l;
+    KernelBuilder *k = l->k;
+    const Value *given = update_operand(s, 0);
+    if (t->is_single && s->op->result_count == 1 && !value_is_splat(given) &&
+        input_number(l->cluster, given) == NO_BUFFER)
+        c->values = k_array(k, SPACE_PRIVATE, storage_scalar(given->type.element),
+                            element_is(given->type.element, KIND_COMPLEX) ? 2 * CHUNK : CHUNK);
+    for (Strip strip = {index_constant(l, 0), c->count, natural_lanes(l), 1};
+         strip_next(l, &strip);) {
+        update.mask = strip.mask;
+        set_start(t, k_add(k, strip.at, c->first), &update);
+        const Inst *corner = find_corner(t, &update);
+        if (!c->corners)
+            c->corners = k_array(k, SPACE_PRIVATE, corner->scalar, CHUNK);
+        k_store(k, c->corners, strip.at, NULL, corner);
+        if (c->values)
+            number_store(k, c->values, strip.at, NULL, element_at(l, given, &update));
+    }
+}
+
+// Drops the corners that are -1, without a branch to guess.
+static void compact(Lowering *l, Chunk *c) {
+    KernelBuilder *k = l->k;
+    c->places = k_array(k, SPACE_PRIVATE, K_I16, CHUNK);
+    const Inst *kept = k_variable(k, index_constant(l, 0));
+    const Inst *i = begin_counting(l, c->count), *next = k_get(k, kept);
+    const Inst *corner = k_load(k, c->corners, i, NULL);
+    k_store(k, c->corners, next, NULL, corner);
+    k_store(k, c->places, next, NULL, k_resize(k, i, K_I16));
+    const Inst *applies = k_le(k, k_int(k, corner->scalar, 0), corner);
+    k_set(k, kept, k_add(k, next, k_convert(k, K_ZEXT, applies, l->index)));
     k_end(k);
-    k_end(k);
+    c->count = k_get(k, kept);
+}
+
+// Sets the update's start to entry `i` of the chunk, and returns its place there.
+static const Inst *take_entry(const Task *t, const Chunk *c, const Inst *i, Index *update) {
+    Lowering *l = t->scatter.l;
+    if (c->places)
+        i = k_convert(l->k, K_ZEXT, k_load(l->k, c->places, i, NULL), l->index);
+    set_start(t, k_add(l->k, c->first, i), update);
+    return i;
+}
+
+static void prefetch_entry(const Task *t, const Chunk *c, const Inst *i, Index update) {
+    Lowering *l = t->scatter.l;
+    take_entry(t, c, i, &update);
+    const Inst *corner = k_resize(l->k, k_load(l->k, c->corners, i, NULL), l->index);
+    visit_window(t, t->bins ? k_add(l->k, corner, t->first_bin) : corner, update, prefetch_element);
+}
+
+// What the next survey reads, since nothing else keeps the memory busy meanwhile.
+static void prefetch_survey(const Task *t, const Chunk *c, const Inst *i, Index update) {
+    const Scatter *s = &t->scatter;
+    Lowering *l = s->l;
+    const Inst *at = k_add(l->k, k_add(l->k, c->first, i), index_constant(l, CHUNK));
+    at = index_vector(l, at, ROUND);
+    update.mask = k_lt(l->k, at, update_count(s, &s->starts).value);
+    set_start(t, at, &update);
+    prefetch_sources(l, (Number){.parts = {find_corner(t, &update)}}, ROUND, CACHE_NEAR);
+    prefetch_sources(l, element_at(l, update_operand(s, 0), &update), ROUND, CACHE_NEAR);
+}
+
+// Applies `round` entries at a time.
+static void apply_entries(const Task *t, const Chunk *c, const Inst *begin, const Inst *end,
+                          int round, Index update) {
+    Lowering *l = t->scatter.l;
+    KernelBuilder *k = l->k;
+    const Value *given = update_operand(&t->scatter, 0);
+    const Inst *first = k_for(k, begin, end, index_constant(l, round)),
+               *ahead = k_min(k, k_add(k, first, index_constant(l, (int64_t)AHEAD * round)),
+                              k_sub(k, end, index_constant(l, round)));
+    if (round > 1 && !c->places)
+        prefetch_survey(t, c, first, update);
+    for (int i = 0; i < round && (t->misses || c->places); i++)
+        prefetch_entry(t, c, k_add(k, ahead, index_constant(l, i)), update);
+    for (int i = 0; i < round; i++) {
+        const Inst *entry = k_add(k, first, index_constant(l, i)),
+                   *place = take_entry(t, c, entry, &update);
+        if (c->values)
+            give_element(l, given, number_load(k, given->type.element, c->values, place, NULL));
+        apply_window(t, k_load(k, c->corners, entry, NULL), update);
+    }
     k_end(k);
 }
 
-static void scatter_by_owners(Owners *o) {
-    const Scatter *s = &o->scatter;
+static void apply_range(const Task *t, const Inst *begin, const Inst *end, Index update) {
+    Lowering *l = t->scatter.l;
+    KernelBuilder *k = l->k;
+    const Inst *zero = index_constant(l, 0);
+    if (natural_lanes(l) == 1 ||
+        update_count(&t->scatter, &t->scatter.starts).typical < CHUNK / 4) {
+        set_start(t, k_for(k, begin, end, index_constant(l, 1)), &update);
+        apply_window(t, find_corner(t, &update), update);
+        k_end(k);
+        return;
+    }
+    Chunk c = {k_for(k, begin, end, index_constant(l, CHUNK))};
+    c.count = k_max(k, k_min(k, k_sub(k, end, c.first), index_constant(l, CHUNK)), zero);
+    survey(t, &c, update);
+    if (t->ranges > 1)
+        compact(l, &c);
+    const Inst *rounds = zero;
+    if (t->is_single) {
+        rounds = k_binary(k, K_AND, c.count, index_constant(l, -ROUND));
+        apply_entries(t, &c, zero, rounds, ROUND, update);
+    }
+    apply_entries(t, &c, rounds, c.count, 1, update);
+    k_end(k);
+}
+
+// By destination
+
+static void choose_ranges(Task *t) {
+    const Scatter *s = &t->scatter;
+    Ints indexed = op_ints(s->op, ATTR_START_INDEX_MAP);
+    for (int i = 0; i < indexed.count; i++) {
+        int d = (int)indexed.items[i];
+        if (window_size(s, d)->facts.max == 1 &&
+            (t->ranged == NO_DIMENSION ||
+             typical_size(s->shape, d) > typical_size(s->shape, t->ranged)))
+            t->ranged = d;
+    }
+    bool is_wide = update_count(s, &t->looped).typical >= WIDE_WINDOW;
+    if (t->ranged == NO_DIMENSION || !(is_wide || t->misses) ||
+        typical_count(s->updates) < SHARED_WORK)
+        return;
+    int64_t wanted = ceil_div(s->l->target->cores, update_count(s, &s->batches).typical);
+    t->ranges = min_i64(min_i64(wanted, is_wide ? wanted : MOST_NARROW_RANGES),
+                        typical_size(s->shape, t->ranged));
+}
+
+static void scatter_by_owners(Task *t) {
+    const Scatter *s = &t->scatter;
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
-
-    choose_ranges(o);
+    choose_ranges(t);
     Size owners = update_count(s, &s->batches), items = owners;
-    items.actual *= o->ranges;
-    items.typical *= o->ranges;
-    items.value = k_mul(k, owners.value, index_constant(l, o->ranges));
+    items.actual *= t->ranges;
+    items.typical *= t->ranges;
+    items.value = k_mul(k, owners.value, index_constant(l, t->ranges));
     // Each range gets a task to itself, since there are only as many as cores.
-    double work = o->ranges > 1 ? INT32_MAX : l->cluster->work / (double)owners.typical;
+    double work = t->ranges > 1 ? INT32_MAX : l->cluster->work / (double)owners.typical;
     const Inst *item = begin_tasks(l, items, work);
     Index update = index_origin(l, s->updates.rank, NULL);
     split_position(l, k_rem(k, item, owners.value), s->updates, dims_view(&s->batches), &update);
-    const Inst *range = k_div(k, item, owners.value);
-    if (natural_lanes(l) > 1 && update_count(s, &s->starts).typical >= CHUNK)
-        apply_by_chunks(o, range, update);
-    else
-        apply_one_by_one(o, range, update);
+    t->range = k_div(k, item, owners.value);
+    apply_range(t, index_constant(l, 0), update_count(s, &s->starts).value, update);
     k_end(k);
 }
 
+// By update
+
+// It depends on the shapes alone, since it decides how a float sum rounds.
+static int64_t part_count(Task *t) {
+    const Scatter *s = &t->scatter;
+    int64_t updates = type_count(s->updates), per_bin = updates / type_count(s->shape);
+    if (s->l->memory || s->batches.count || updates < SHARED_WORK || per_bin < 1 ||
+        (!t->is_single && t->misses) || element_is_narrow_float(s->shape.element) ||
+        !region_is_monoid(s->op->regions[0], &t->opcode))
+        return 1;
+    int64_t most = min_i64(per_bin / UPDATES_PER_BIN, 2 * updates / SHARED_WORK);
+    return floor_power_of_two(clamp_i64(most, 2, MOST_PARTS));
+}
+
+static void fill_bins(Task *t, int buffer, int64_t parts, bool varies) {
+    const Scatter *s = &t->scatter;
+    Lowering *l = s->l;
+    KernelBuilder *k = l->k;
+    const Inst *part = begin_groups(l, parts, varies, 1);
+    const Inst *count = size_between(l, s->shape, 0, s->shape.rank).value;
+    t->bins = add_buffer(l, buffer, s->shape.element, true);
+    t->first_bin = k_mul(k, part, count);
+    Number identity = number_constant(k, monoid_identity(l->arena, t->opcode, s->shape.element), 0);
+    for (Strip strip = {index_constant(l, 0), count, natural_lanes(l), 1}; strip_next(l, &strip);)
+        number_store(k, t->bins, k_add(k, strip.at, t->first_bin), strip.mask, identity);
+
+    Size starts = update_count(s, &s->starts);
+    const Inst *length = k_mul(k, launch_value(l, ceil_div(starts.actual, parts * CHUNK), varies),
+                               index_constant(l, CHUNK));
+    const Inst *begin = k_mul(k, part, length);
+    apply_range(t, begin, k_min(k, k_add(k, begin, length), starts.value),
+                index_origin(l, s->updates.rank, NULL));
+}
+
+static void merge_bins(const Task *t, int buffer, int64_t parts, bool varies) {
+    Lowering *l = t->scatter.l;
+    KernelBuilder *k = l->k;
+    Type shape = t->scatter.shape;
+    Size count = size_between(l, shape, 0, shape.rank);
+    const Array *bins = add_buffer(l, buffer, shape.element, false);
+    const Array *output = output_array(l, t->scatter.op->results);
+    for (Strip s = task_strip(l, count, 2.0 * UPDATES_PER_BIN, natural_lanes(l));
+         strip_next(l, &s);) {
+        Cell total = cell_new(l, number_load(k, shape.element, output, s.at, s.mask), s.lanes);
+        const Inst *first =
+            k_mul(k, begin_counting(l, launch_value(l, parts, varies)), count.value);
+        Number bin = number_load(k, shape.element, bins, k_add(k, s.at, first), s.mask);
+        cell_set(l, total, number_binary(k, t->opcode, cell_get(l, total), bin));
+        k_end(k);
+        number_store(k, output, s.at, s.mask, cell_get(l, total));
+    }
+}
+
 void simd_scatter(Lowering *l) {
-    Owners o = {scatter_of(l), .ranged = NO_DIMENSION, .ranges = 1};
-    o.looped = dims_except(o.scatter.updates.rank, dims_view(&o.scatter.batches),
-                           dims_view(&o.scatter.starts));
-    scatter_by_owners(&o);
+    Task t = {scatter_of(l), .ranged = NO_DIMENSION, .ranges = 1};
+    const Scatter *s = &t.scatter;
+    t.looped = dims_except(s->updates.rank, dims_view(&s->batches), dims_view(&s->starts));
+    t.is_single = volume_of(s->updates, dims_view(&t.looped)).actual == 1;
+    t.misses = typical_count(s->shape) * element_bytes(s->shape.element) > CACHED_BYTES / 2;
+    int64_t parts = part_count(&t);
+    if (parts == 1) {
+        scatter_by_owners(&t);
+        return;
+    }
+    bool varies = volume_between(s->shape, 0, s->shape.rank).varies ||
+                  volume_between(s->updates, 0, s->updates.rank).varies;
+    int bins = add_temporary(l, parts * type_bytes(s->shape));
+    fill_bins(&t, bins, parts, varies);
+    add_call(l, end_kernel(l));
+    merge_bins(&t, bins, parts, varies);
 }

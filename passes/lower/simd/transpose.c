@@ -63,9 +63,16 @@ static void run_square(const Squares *s, const Index *corner) {
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
     const Value *value = l->cluster->transposed;
+    const Inst *side = index_constant(l, (int64_t)SQUARES * s->lanes);
     Index index = *corner;
     const Inst *row = square_row(s, begin_lines(s, SOURCE, &index));
     number_store(k, s->square, row, NULL, element_at(l, value, &index));
+    if (outgrows_cache(value)) { // for the same square of the next task
+        int d = s->sides[OUTPUT];
+        set_guarded(l, &index, d, k_add(k, index.at[d], side), extent_of(l, value->type, d),
+                    &(const Inst *){NULL});
+        prefetch_sources(l, element_at(l, value, &index), s->lanes, CACHE_FAR);
+    }
     k_end(k);
     const Inst **vectors = ARENA_ARRAY(l->arena, const Inst *, s->lanes);
     for (int i = 0; i < s->lanes; i++)
@@ -76,6 +83,8 @@ static void run_square(const Squares *s, const Index *corner) {
     index = *corner;
     row = square_row(s, begin_lines(s, OUTPUT, &index));
     give_element(l, value, number_load(k, value->type.element, s->square, row, NULL));
+    prefetch_inputs(l, &index, side, CACHE_FAR);
+    prefetch_outputs(l, &index, side, CACHE_FAR);
     store_elements(l, &index);
     k_end(k);
 }

@@ -6,6 +6,8 @@ enum {
     TASK_WORK = 1 << 18, // in scalar instructions: enough to hide the cost of handing out a task
     SHORT_LOOP = 8,      // too short for vectors, unless it is joined to the loops before it
     TINY_WORK = 1024,    // not worth compiling a tail for
+    LOOKAHEAD = 256,     // elements
+    LONGEST_STAGED = 1 << 14, // elements of a row
 };
 
 // A range cut into tasks.
@@ -38,9 +40,13 @@ static Strip task_range(Lowering *l, const Inst *task, Cut cut, int lanes) {
     return (Strip){begin, k_min(k, k_add(k, begin, length), cut.size.value), lanes, 1};
 }
 
+Strip task_strip(Lowering *l, Size count, double work_each, int lanes) {
+    Cut cut = cut_by_work(count, work_each, lanes);
+    return task_range(l, begin_groups(l, cut.tasks, cut.varies, 1), cut, lanes);
+}
+
 const Inst *begin_tasks(Lowering *l, Size count, double work_each) {
-    Cut cut = cut_by_work(count, work_each, 1);
-    Strip range = task_range(l, begin_groups(l, cut.tasks, cut.varies, 1), cut, 1);
+    Strip range = task_strip(l, count, work_each, 1);
     return k_for(l->k, range.begin, range.end, index_constant(l, 1));
 }
 
@@ -60,11 +66,28 @@ static int lanes_for(const Traversal *how, Size size) {
     return how->work < TINY_WORK && size.typical % lanes ? 1 : lanes;
 }
 
-static void run_strip(Lowering *l, const Traversal *how, Strip strip, int first, Index index) {
+// One pass through some elements.
+typedef struct {
+    const Traversal *how;
+    const Value *staged; // that it keeps in `row`; if NULL, it does what the traversal says
+    const Array *row;
+    const Inst *inputs_ahead, *outputs_ahead; // how far to prefetch; NULL for not at all
+} Sweep;
+
+static void run_strip(Lowering *l, const Sweep *sweep, Strip strip, int first, Index index) {
+    const Traversal *how = sweep->how;
     while (strip_next(l, &strip)) {
         split_between(l, strip.at, how->shape, first, index.rank, &index);
         index.mask = strip.mask;
-        how->each_element(l, &index);
+        if (how->streams && sweep->inputs_ahead && strip.lanes > 1)
+            prefetch_inputs(l, &index, sweep->inputs_ahead, CACHE_NEAR);
+        if (how->streams && sweep->outputs_ahead && strip.lanes > 1)
+            prefetch_outputs(l, &index, sweep->outputs_ahead, CACHE_NEAR);
+        if (sweep->staged)
+            number_store(l->k, sweep->row, offset_in_row(l, &index), index.mask,
+                         element_at(l, sweep->staged, &index));
+        else
+            how->each_element(l, &index);
     }
 }
 
@@ -86,27 +109,53 @@ static void simd_elements(Lowering *l, const Traversal *how) {
     Index index = index_origin(l, rank, NULL);
     split_between(l, k_for(k, band.begin, band.end, index_constant(l, 1)), how->shape, 0, inner,
                   &index);
-    run_strip(l, how, along, inner, index);
+    const Inst *ahead = index_constant(l, LOOKAHEAD);
+    run_strip(l, &(Sweep){how, .inputs_ahead = ahead, .outputs_ahead = ahead}, along, inner, index);
     k_end(k);
 }
 
-static void run_row(Lowering *l, const Traversal *how, const Inst *row) {
-    int rank = how->shape.rank;
-    Index index = index_origin(l, rank, NULL);
-    split_between(l, row, how->shape, 0, how->row_rank, &index);
-    if (how->each_row)
-        how->each_row(l, &index);
-    if (!how->each_element)
-        return;
-    int inner = inner_start(how, how->row_rank);
+static void sweep_row(Lowering *l, const Sweep *sweep, Index index) {
+    const Traversal *how = sweep->how;
+    int rank = how->shape.rank, inner = inner_start(how, how->row_rank);
     Size middle = size_between(l, how->shape, how->row_rank, inner),
          columns = size_between(l, how->shape, inner, rank);
     if (middle.actual > 1)
         split_between(l, begin_counting(l, middle.value), how->shape, how->row_rank, inner, &index);
     Strip strip = {index_constant(l, 0), columns.value, lanes_for(how, columns), 1};
-    run_strip(l, how, strip, inner, index);
+    run_strip(l, sweep, strip, inner, index);
     if (middle.actual > 1)
         k_end(l->k);
+}
+
+// The first sweep fetches the next row's inputs, which the folds would otherwise wait for.
+static void run_row(Lowering *l, const Traversal *how, const Inst *row) {
+    Index index = index_origin(l, how->shape.rank, NULL);
+    split_between(l, row, how->shape, 0, how->row_rank, &index);
+    Size length = size_between(l, how->shape, how->row_rank, index.rank);
+    bool is_short = length.actual <= LONGEST_STAGED;
+    Sweep sweep = {how,
+                   .inputs_ahead =
+                       is_short ? k_max(l->k, length.value, index_constant(l, LOOKAHEAD)) : NULL,
+                   .outputs_ahead = index_constant(l, LOOKAHEAD)};
+    int64_t capacity = length.varies ? LONGEST_STAGED : length.actual,
+            room = l->target->local_bytes;
+    for (int i = l->cluster->staged.count; is_short && !l->memory && i-- > 0;) {
+        sweep.staged = l->cluster->staged.items[i];
+        Element element = sweep.staged->type.element;
+        int64_t bytes = capacity * element_bytes(element);
+        if ((room -= bytes) < 0)
+            break;
+        Scalar scalar = storage_scalar(element);
+        sweep.row = k_array(l->k, SPACE_LOCAL, scalar, bytes * 8 / scalar_bits(scalar));
+        sweep_row(l, &sweep, index);
+        map_put(l->arena, &l->staged, sweep.staged, (void *)sweep.row);
+        sweep = (Sweep){how};
+    }
+    sweep.staged = NULL;
+    if (how->each_row)
+        how->each_row(l, &index);
+    if (how->each_element)
+        sweep_row(l, &sweep, index);
 }
 
 void simd_traverse(Lowering *l, const Traversal *how) {

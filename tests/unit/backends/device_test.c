@@ -350,12 +350,12 @@ static void tables_and_own_arrays(Device *device) {
         k_store(k, words, consecutive(k, I32(0), 4), mask, I32(9));
         k_store(k, words, k_and(k, numbers, I32(2)), NULL, numbers);
         k_atomic(k, K_SMIN, words, one, I32(-7));
-        k_prefetch(k, words, I64(INT64_MIN / 8));
+        k_prefetch(k, words, I64(INT64_MIN / 8), CACHE_NEAR);
         EXPECT(p, k_load(k, words, consecutive(k, I32(0), 4), NULL),
                ((const int[]){1, -7, 3, 9}[lane]));
         EXPECT(p, k_load(k, bytes, k_add(k, backwards, one), mask), lane == 1 ? 0 : 3 - lane);
     }
-    k_prefetch(k, k->kernel->buffers.items[0], I64(INT64_MIN / 8));
+    k_prefetch(k, k->kernel->buffers.items[0], I64(INT64_MIN / 8), CACHE_FAR);
     probe_finish(&p, device, NULL);
 }
 

@@ -1,0 +1,73 @@
+// Prefetching, for the accesses that a core cannot foresee or does not run far enough ahead of.
+#include "passes/lower/simd/simd.h"
+
+enum {
+    LINE_BYTES = 64,
+
+    MOST_VISITS = 256, // a long body hides its own waits
+};
+
+void prefetch_run(Lowering *l, const Array *array, const Inst *offset, int64_t count,
+                  CacheLevel level) {
+    KernelBuilder *k = l->k;
+    offset = k_extract(k, offset, 0);
+    for (int64_t i = 0; i < count; i += LINE_BYTES * 8 / scalar_bits(array->scalar))
+        k_prefetch(k, array, k_add(k, offset, k_int(k, offset->scalar, i)), level);
+}
+
+typedef struct {
+    Lowering *l;
+    int64_t count;
+    CacheLevel level;
+    Map seen;
+    int visits;
+} Search;
+
+static void find_loads(Search *s, const Inst *x) {
+    if (!x || x->block != s->l->k->block || map_get(&s->seen, x) || s->visits++ > MOST_VISITS)
+        return;
+    map_put(s->l->arena, &s->seen, x, s);
+    if (x->op != K_LOAD)
+        for (int i = 0; i < COUNT_OF(x->args); i++)
+            find_loads(s, x->args[i]);
+    else if (x->array->space == SPACE_BUFFER && x->args[0]->lanes == 1)
+        prefetch_run(s->l, x->array, x->args[0], x->lanes > 1 ? s->count : 1, s->level);
+}
+
+void prefetch_sources(Lowering *l, Number x, int64_t count, CacheLevel level) {
+    Search search = {l, count, level};
+    find_loads(&search, x.parts[0]);
+    find_loads(&search, x.parts[1]);
+}
+
+bool outgrows_cache(const Value *value) {
+    return typical_count(value->type) * element_bytes(value->type.element) > CACHED_BYTES;
+}
+
+// The values have the cluster's shape, if they have as many elements.
+static void prefetch_ahead(Lowering *l, const Value *value, const Array *array, const Index *index,
+                           const Inst *distance, CacheLevel level) {
+    const Inst *at = k_add(l->k, index_offset(l, index, l->cluster->shape), distance);
+    int64_t scalars = element_bytes(value->type.element) * 8 / scalar_bits(array->scalar);
+    prefetch_run(l, array, k_mul(l->k, at, index_constant(l, scalars)), at->lanes * scalars, level);
+}
+
+static bool is_streamed(const Lowering *l, const Value *value) {
+    return type_count(value->type) == type_count(l->cluster->shape) && outgrows_cache(value);
+}
+
+void prefetch_inputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level) {
+    for (int i = 0; i < l->cluster->inputs.count && i < 64; i++) {
+        const Value *input = l->cluster->inputs.items[i];
+        if (l->cluster->in_step >> i & 1 && is_streamed(l, input))
+            prefetch_ahead(l, input, input_array(l, input), index, distance, level);
+    }
+}
+
+void prefetch_outputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level) {
+    for (int i = 0; i < l->cluster->outputs.count; i++) {
+        const Value *output = l->cluster->outputs.items[i];
+        if (is_streamed(l, output))
+            prefetch_ahead(l, output, output_array(l, output), index, distance, level);
+    }
+}

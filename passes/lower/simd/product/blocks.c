@@ -1,0 +1,130 @@
+// Chooses a product's tile by the registers, and its blocks by the caches and the cores. Only the
+// blocks of terms affect the result, so the number of cores has no say in them.
+#include "passes/lower/simd/product/product.h"
+
+enum {
+    BLOCK_ROWS = 576,
+    BLOCK_TERMS = 640,
+    MOST_BLOCK_COLUMNS = 4096,
+    RIGHT_BYTES = 256 << 10, // this block and the next fit in a level-2 cache
+    SUMS_BYTES = 320 << 10,
+    FEW_ROWS = 16,
+    STREAMS = 16, // rows of an unpacked factor that the hardware can prefetch side by side
+    MOST_TERM_BLOCKS = 256,
+    LEAST_TASK_WORK = 1 << 17, // multiplications
+    TASKS_PER_CORE = 4,
+};
+
+int64_t even_length(int64_t extent, int64_t limit, int64_t multiple) {
+    return round_up(ceil_div(extent, ceil_div(extent, limit)), multiple);
+}
+
+// An extent that varies gets room for the longest block, and is evened out at each launch.
+static void cut(Axis *axis, int64_t limit, int64_t multiple) {
+    limit = max_i64(limit / multiple, 1) * multiple;
+    axis->block = even_length(axis->size.varies ? limit : axis->size.actual, limit, multiple);
+}
+
+static int64_t block_count(const Axis *axis) {
+    return ceil_div(axis->size.typical, axis->block);
+}
+
+static bool left_is_by_rows(const Product *p) {
+    return lies_along_terms(p->op, 1 - p->column_side);
+}
+
+// The tile reads the left factor an element at a time, so it is packed in the order that it comes
+// in. A vector of slack keeps long rows out of each other's cache sets.
+int64_t left_row_step(const Product *p) {
+    return left_is_by_rows(p) ? p->terms.block + p->lanes : 1;
+}
+
+int64_t left_term_step(const Product *p) {
+    return left_is_by_rows(p) ? 1 : round_up(p->strip.block, p->lanes);
+}
+
+int64_t left_size(const Product *p) {
+    return max_i64(p->strip.block * left_row_step(p), p->terms.block * left_term_step(p));
+}
+
+int64_t right_size(const Product *p) {
+    return p->packs_right ? p->terms.block * p->columns.block : 0;
+}
+
+// With one block of terms, only the rows of one tile are held at a time.
+int64_t sums_size(const Product *p) {
+    return (has_one_block(&p->terms) ? p->tile_rows : p->rows.block) * p->columns.block;
+}
+
+// The sums share the registers with one row of the right factor and an element of the left.
+static int most_rows(const Product *p, int vectors) {
+    int registers = p->l->target->vector_registers;
+    return (int)clamp_i64((registers - vectors - 2) / vectors, 1, MOST_TILE_ROWS);
+}
+
+static void choose_tile(Product *p) {
+    int64_t rows = p->rows.size.typical, vectors = ceil_div(p->columns.size.typical, p->lanes);
+    int widest = p->l->target->vector_registers >= 32 ? MOST_TILE_VECTORS : 2;
+    // A factor that is not packed is best read once.
+    if (!p->packs_right && rows > most_rows(p, widest))
+        widest = 2;
+    p->tile_vectors = (int)even_length(vectors, widest, 1);
+    p->tile_rows = (int)even_length(rows, most_rows(p, p->tile_vectors), 1);
+    // A factor that lies along the rows is read in whole vectors.
+    int64_t whole = p->tile_rows * p->lanes / greatest_common_divisor(p->tile_rows, p->lanes);
+    p->strip = p->rows;
+    p->strip.block =
+        left_is_by_rows(p) ? p->tile_rows : min_i64(whole, round_up(rows, p->tile_rows));
+}
+
+static bool halve(Axis *axis, int64_t multiple) {
+    int64_t before = axis->block;
+    cut(axis, round_up(ceil_div(before, 2), multiple), multiple);
+    return axis->block < before;
+}
+
+// Halves a side of a task's block, if either can be. Each block of rows reads the whole right
+// factor again, which costs more than to read the left.
+static bool halve_task(Product *p) {
+    bool is_wide = 2 * p->columns.block > p->rows.block;
+    return (is_wide && halve(&p->columns, tile_columns(p))) ||
+           (p->packs_right && halve(&p->rows, p->strip.block)) ||
+           halve(&p->columns, tile_columns(p));
+}
+
+// A block holds whole runs of the last dimension, if they are whole vectors.
+static int64_t term_multiple(const Product *p) {
+    int64_t run = p->term_shape.rank > 1 ? p->term_shape.dims[p->term_shape.rank - 1] : 1;
+    return !p->terms.size.varies && run % p->lanes == 0 && run <= BLOCK_TERMS / 4 ? run : p->lanes;
+}
+
+static bool needs_more_tasks(const Product *p, int64_t batches) {
+    int cores = p->l->target->cores;
+    int64_t tasks = batches * block_count(&p->rows) * block_count(&p->columns);
+    bool is_enough = tasks >= TASKS_PER_CORE * cores || (!p->packs_right && tasks % cores == 0);
+    return cores > 1 && !is_enough &&
+           p->rows.block * p->columns.block * p->terms.size.typical >= 2 * LEAST_TASK_WORK;
+}
+
+void choose_blocks(Product *p, int64_t batches) {
+    int64_t bytes = element_bytes(p->element), terms = BLOCK_TERMS;
+    p->packs_right = p->rows.size.typical > FEW_ROWS || p->op->opcode == OP_CONVOLUTION ||
+                     lies_along_terms(p->op, p->column_side);
+    choose_tile(p);
+    bool streams = p->terms.size.typical * p->columns.size.typical * bytes > 4 * RIGHT_BYTES;
+    if (!p->packs_right && streams && !p->terms.size.varies)
+        terms = clamp_i64(p->terms.size.actual / MOST_TERM_BLOCKS, STREAMS, BLOCK_TERMS);
+    cut(&p->terms, terms, term_multiple(p));
+    cut(&p->columns, min_i64(RIGHT_BYTES / bytes / p->terms.block, MOST_BLOCK_COLUMNS),
+        tile_columns(p));
+    int64_t rows = has_one_block(&p->terms) ? BLOCK_ROWS : SUMS_BYTES / bytes / p->columns.block;
+    cut(&p->rows, rows, p->strip.block);
+
+    int64_t room = p->l->target->local_bytes / bytes - (int64_t)p->lanes * p->lanes;
+    while (left_size(p) + right_size(p) + sums_size(p) > room)
+        if (!halve_task(p) && !halve(&p->terms, p->lanes))
+            break;
+    while (needs_more_tasks(p, batches))
+        if (!halve_task(p))
+            break;
+}
