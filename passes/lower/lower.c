@@ -103,7 +103,7 @@ void lower_skeleton(Lowering *l) {
     switch (l->cluster->kind) {
     case CLUSTER_MAP: (is_simd ? simd_map : grid_map)(l); break;
     case CLUSTER_CONTRACTION: (is_simd ? simd_product : grid_map)(l); break;
-    case CLUSTER_SCAN: (is_simd ? lower_scan : grid_scan)(l); break;
+    case CLUSTER_SCAN: (is_simd ? simd_scan : grid_scan)(l); break;
     case CLUSTER_UPDATE: (is_simd ? simd_update : grid_update)(l); break;
     case CLUSTER_SCATTER: (is_simd ? simd_scatter : grid_scatter)(l); break;
     case CLUSTER_SORT:

@@ -243,8 +243,6 @@ void store_update(Lowering *l, const Index *index);
 
 void lower_gemm(Lowering *l);
 
-void lower_scan(Lowering *l);
-
 void lower_sort(Lowering *l);
 
 #endif

@@ -32,6 +32,7 @@ void simd_map(Lowering *l);
 void simd_update(Lowering *l);
 void simd_squares(Lowering *l);
 void simd_product(Lowering *l);
+void simd_scan(Lowering *l);
 void simd_scatter(Lowering *l);
 
 #endif

@@ -90,12 +90,12 @@ static void a_long_reduction_is_split_and_takes_its_init_once(void) {
     CHECK_SAME_RESULTS(before, split, .trials = 2);
 }
 
-static void a_vector_times_a_tall_matrix_is_a_sum_of_blocks(void) {
+static void a_dot_of_many_terms_is_a_sum_of_blocks(void) {
     const Function *before = test_function(
-        "func.func @f(%x: tensor<1x480xf32>, %w: tensor<480x300xf32>) -> tensor<1x300xf32> {\n"
+        "func.func @f(%x: tensor<2x16411xf32>, %w: tensor<16411x5xf32>) -> tensor<2x5xf32> {\n"
         "  %r = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]\n"
-        "    : (tensor<1x480xf32>, tensor<480x300xf32>) -> tensor<1x300xf32>\n"
-        "  return %r : tensor<1x300xf32>\n"
+        "    : (tensor<2x16411xf32>, tensor<16411x5xf32>) -> tensor<2x5xf32>\n"
+        "  return %r : tensor<2x5xf32>\n"
         "}");
     const Function *split = after(pass_split, before);
     CU_ASSERT_EQUAL(test_count_ops(split, OP_REDUCE), 1);
@@ -124,5 +124,5 @@ static void a_long_scan_is_cut_into_blocks_in_either_direction(void) {
 TEST_MAIN(TEST(an_argmax_becomes_two_plain_reductions), TEST(other_selections_stay),
           TEST(a_sum_beside_another_reduction_is_taken_out),
           TEST(a_long_reduction_is_split_and_takes_its_init_once),
-          TEST(a_vector_times_a_tall_matrix_is_a_sum_of_blocks),
+          TEST(a_dot_of_many_terms_is_a_sum_of_blocks),
           TEST(a_long_scan_is_cut_into_blocks_in_either_direction))

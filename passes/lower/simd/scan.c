@@ -1,6 +1,6 @@
 // The scan skeleton: runs along each line of a cumulative op, and computes the cluster's outputs
 // from the running values. Long lines have been cut into blocks by the pass `split`.
-#include "passes/lower/lowering.h"
+#include "passes/lower/simd/simd.h"
 
 static const Inst *line_length(Lowering *l, const Op *op) {
     return extent_of(l, op->results[0].type, op_int(op, ATTR_DIMENSION));
@@ -101,7 +101,7 @@ static void scan_line(Lowering *l, const Index *line) {
         scan_by_steps(l, op, line);
 }
 
-void lower_scan(Lowering *l) {
+void simd_scan(Lowering *l) {
     const Op *op = l->cluster->anchor;
     Type shape = l->cluster->shape;
     Shape lines = {0};
@@ -109,9 +109,9 @@ void lower_scan(Lowering *l) {
         bool along = d == op_int(op, ATTR_DIMENSION);
         shape_push(&lines, along ? 1 : shape.dims[d], along ? 0 : dimension_symbol(shape, d));
     }
-    traverse(l, &(Traversal){.shape = shape_view(&lines),
-                             .row_rank = NO_ROWS,
-                             .work = l->cluster->work,
-                             .lanes = lies_along_memory(op) ? 1 : natural_lanes(l),
-                             .each_element = scan_line});
+    simd_traverse(l, &(Traversal){.shape = shape_view(&lines),
+                                  .row_rank = NO_ROWS,
+                                  .work = l->cluster->work,
+                                  .lanes = lies_along_memory(op) ? 1 : natural_lanes(l),
+                                  .each_element = scan_line});
 }
