@@ -107,11 +107,19 @@ static const Value *nan_unless_zero(Builder *b, const Value *x, const Value *sta
                         build_splat(b, x->type, NAN));
 }
 
+// Enough to build the new call, whose library checks the rest.
+static bool is_well_formed(const Op *op, const Factorisation *how) {
+    if (op->operand_count != how->operands || op->result_count != how->results)
+        return false;
+    Type matrix = op->operands[0]->type, last = op->results[how->results - 1].type;
+    int batch = matrix.rank - 2;
+    return batch >= 0 && type_equal(matrix, op->results[0].type) && last.rank > batch &&
+           ints_equal((Ints){last.dims, batch}, (Ints){matrix.dims, batch}) &&
+           element_is(matrix.element, KINDS_INEXACT) && element_is(last.element, KINDS_INEXACT);
+}
+
 static bool factorise(Builder *b, const Op *op, const Factorisation *how, const Value **results) {
-    if (op->operand_count != how->operands || op->result_count != how->results ||
-        op->operands[0]->type.rank < 2 || !type_equal(op->operands[0]->type, op->results[0].type) ||
-        !element_is(op->results[0].type.element, KINDS_INEXACT) ||
-        op->results[how->results - 1].type.rank < op->results[0].type.rank - 1)
+    if (!is_well_formed(op, how))
         return builder_fail(
             b, error_new(ERROR_INVALID, "@%s: its operands or results are wrong", how->target));
     Type matrix = op->operands[0]->type;
@@ -139,11 +147,10 @@ static bool factorise(Builder *b, const Op *op, const Factorisation *how, const 
                       .types = types, .result_count = how->results + how->may_fail},
              made);
     made[0] = build_transpose(b, made[0], dims_view(&swap));
-    for (int i = 0; i < how->results; i++)
-        results[i] = build_convert(b, made[i], op->results[i].type.element);
-    for (int i = 0; how->may_fail && i < how->results; i++)
-        if (ints_equal((Ints){results[i]->type.dims, matrix.rank - 2}, shape_of(made[2])))
-            results[i] = nan_unless_zero(b, results[i], made[2]);
+    for (int i = 0; i < how->results; i++) {
+        const Value *x = how->may_fail ? nan_unless_zero(b, made[i], made[how->results]) : made[i];
+        results[i] = build_convert(b, x, op->results[i].type.element);
+    }
     return true;
 }
 

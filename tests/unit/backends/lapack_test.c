@@ -63,14 +63,15 @@ static double random_part(void) {
 
 static Matrix random_matrix(int rows, int columns) {
     Matrix a = zeros('T', rows, columns);
-    FOR_EACH(a) AT(a, b, i, j) = CMPLX(random_part(), is_complex() ? random_part() : 0);
+    FOR_EACH(a) AT(a, b, i, j) = random_part() + (is_complex() ? random_part() * I : 0);
     return a;
 }
 
 static Matrix product(Matrix x, Matrix y) {
     Matrix z = zeros('T', x.rows, y.columns);
     FOR_EACH(z)
-    for (int k = 0; k < x.columns; k++) AT(z, b, i, j) += AT(x, b, i, k) * AT(y, b, k, j);
+    for (int k = 0; k < x.columns; k++)
+        AT(z, b, i, j) += AT(x, b, i, k) * AT(y, b, k, j);
     return z;
 }
 
@@ -321,7 +322,7 @@ static Matrix *eig(Matrix a) {
         return call("geev", CONFIG, TENSORS(a), TENSORS(w, left, right, INFO));
     Matrix *r =
         call("geev", CONFIG, TENSORS(a), TENSORS(zeros('T', n, VECTOR), w, left, right, INFO));
-    FOR_EACH(w) AT(w, b, i, 0) = CMPLX(creal(AT(r[0], b, i, 0)), creal(AT(w, b, i, 0)));
+    FOR_EACH(w) AT(w, b, i, 0) = AT(r[0], b, i, 0) + AT(w, b, i, 0) * I;
     return r + 1;
 }
 
