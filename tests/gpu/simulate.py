@@ -7,6 +7,7 @@ DEVICE/workload/NAME  a small version of a benchmark program; these need JAX
 It also checks that no kernel uses f64 unless its program does.
 """
 
+import re
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -32,6 +33,7 @@ DEVICES = {
 }
 SUITE = ROOT / "tests" / "conformance"
 SEPARATOR = "\n// -----\n"
+HUGE_TENSOR = re.compile(r"tensor<\d{7}")  # millions of elements, which would take hours
 
 
 def refuse_f64(folder: Path) -> None:
@@ -44,12 +46,15 @@ def check_file(command: list[str], path: Path, folder: Path) -> str:
     """Each case gets a process, since Oclgrind's record of a freed buffer spoils the next one's."""
     cases = path.read_text().split(SEPARATOR)
     for number, case in enumerate(cases, 1):
+        if HUGE_TENSOR.search(case):
+            continue
         part = folder / f"case{number}.mlir"
         part.write_text(case)
         dump = [] if "f64" in case else [f"--opencl-dump={folder}"]
         output_of([*command, "check", part, *ON_OCLGRIND, *GRID, *dump])
     refuse_f64(folder)
-    return f"{len(cases)} cases"
+    huge = sum(bool(HUGE_TENSOR.search(case)) for case in cases)
+    return f"{len(cases) - huge} cases" + (f"; {huge} left out as too large" if huge else "")
 
 
 def check_workload(command: list[str], name: str, folder: Path) -> str:

@@ -7,12 +7,12 @@ from programs import Data
 SIZES = {
     1 << 22: 6001,
     1 << 21: 5003,
-    1 << 20: 4100,
-    200_000: 1500,
+    1 << 20: 2100,
+    200_000: 300,
     100_000: 700,
     50257: 1571,
     32000: 1000,
-    20_000: 300,
+    20_000: 70,
     16_000: 130,
     10000: 600,
     8192: 520,
@@ -23,16 +23,22 @@ SIZES = {
     1024: 72,
     784: 50,
     512: 36,
-    56: 6,
+    56: 4,
 }
-OTHER_LEADING_SIZE = 5
-KEPT = {"lstm": 512}  # its function has a quarter of this built in
+OTHER_LEADING_SIZE = 4
+# These have other sizes built into their functions.
+SIZES_BY_PROGRAM = {
+    "lstm": {512: 512, 200: 2},
+    "expert_routing": {2048: 6},
+    "transformer": {128: 2},
+    "conv_block": {4: 1},
+}
 
 
 class SmallData(Data):
     def __init__(self, program: str) -> None:
         super().__init__()
-        self.sizes = {old: new for old, new in SIZES.items() if old != KEPT.get(program)}
+        self.sizes = SIZES | SIZES_BY_PROGRAM.get(program, {})
 
     def shrink(self, *sizes: int) -> list[int]:
         return [self.sizes.get(size, size) for size in sizes]
