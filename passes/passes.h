@@ -16,7 +16,7 @@ MUST_USE Error *refine_shapes(Arena *arena, const Function *old, const Type *par
                               const Function **new);
 
 // Towards the form that specialize_function promises. They need static shapes.
-MUST_USE Pass pass_expand, pass_sort_by_key, pass_remove_empty, pass_simplify_loops, pass_separate,
-    pass_split;
+MUST_USE Pass pass_expand, pass_sort_by_key, pass_remove_empty, pass_unroll, pass_simplify_loops,
+    pass_separate, pass_split;
 
 #endif

@@ -27,6 +27,7 @@ static const PassInfo PASSES[] = {
     {"expand", pass_expand, true},
     {"sort-by-key", pass_sort_by_key, true},
     {"remove-empty", pass_remove_empty, true},
+    {"unroll", pass_unroll, true},
     {"simplify-loops", pass_simplify_loops, true},
     {"separate", pass_separate, true},
     {"split", pass_split, true},
@@ -39,8 +40,8 @@ static const PassInfo PASSES[] = {
 
 static const char SHARED[] = "inline,canonicalize," REWRITES;
 static const char PREPARE[] = "inline,canonicalize,legalize," REWRITES;
-static const char SPECIALIZE[] = "expand,sort-by-key,remove-empty,canonicalize,simplify-loops,"
-                                 "separate,dead-code,split,dead-code";
+static const char SPECIALIZE[] = "expand,sort-by-key,remove-empty,unroll,canonicalize,"
+                                 "simplify-loops,separate,dead-code,split,dead-code";
 
 typedef LIST(const PassInfo *) PassList;
 

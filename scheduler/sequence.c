@@ -3,9 +3,9 @@
 // over its memory; any other is copied first.
 #include <string.h>
 
+#include "passes/rewrite/trips.h"
 #include "scheduler/custom_call.h"
 #include "scheduler/plan.h"
-#include "scheduler/trips.h"
 
 // Where a value and its views are.
 typedef struct {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "passes/rewrite/trips.h"
 #include "scheduler/cost/work.h"
-#include "scheduler/trips.h"
 
 static_assert((int)MAX_DEVICES <= (int)MAX_WORKERS, "each device is a worker");
 

@@ -5,9 +5,9 @@
 #include <math.h>
 
 #include "passes/cluster/divide.h"
+#include "passes/rewrite/trips.h"
 #include "scheduler/cost/model.h"
 #include "scheduler/cost/work.h"
-#include "scheduler/trips.h"
 
 enum {
     MOST_DIVISIONS = 4, // that are tried

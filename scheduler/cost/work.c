@@ -4,7 +4,7 @@
 
 #include "passes/cluster/reduction.h"
 #include "passes/lower/lower.h"
-#include "scheduler/trips.h"
+#include "passes/rewrite/trips.h"
 
 enum {
     GUESSED_TRIPS = 32,

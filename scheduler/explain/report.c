@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "passes/rewrite/trips.h"
 #include "scheduler/cost/work.h"
-#include "scheduler/trips.h"
 
 static const char *place_name(const Report *r, int place) {
     const PlanOptions *options = &r->plan->options;

@@ -32,6 +32,7 @@ SIZES_BY_PROGRAM = {
     "expert_routing": {2048: 6},
     "transformer": {128: 2},
     "conv_block": {4: 1},
+    "broadcast_rank5": {16: 2, 12: 2, 32: 3},
 }
 
 

@@ -1,4 +1,4 @@
-// `dead-code` and `simplify-loops`.
+// `dead-code`, `unroll` and `simplify-loops`.
 #include "ir/graph/build.h"
 #include "ir/graph/verify.h"
 #include "passes/passes.h"
@@ -194,8 +194,30 @@ static void random_nests_keep_their_results(void) {
     }
 }
 
-TEST_MAIN(TEST(state_that_feeds_only_itself_goes), TEST(effects_keep_what_they_use),
-          TEST(unused_results_of_a_case_go),
+static const char *large_loop(int trips, const char *step) {
+    return main_text(
+        "%x: <4096xf32>", "<4096xf32>",
+        FORMAT("%%zero = constant dense<0> : <i32>\n"
+               "%%n, %%r = while(%%i = %%zero, %%a = %%x) : <i32>, <4096xf32>\n"
+               "cond {\n%%end = constant dense<%d> : <i32>\n"
+               "%%more = compare LT, %%i, %%end : (<i32>, <i32>) -> <i1>\n"
+               "stablehlo.return %%more : <i1>\n} do {\n%%one = constant dense<1> : <i32>\n"
+               "%%next = add %%i, %%one : <i32>\n%%b = %s : <4096xf32>\n"
+               "stablehlo.return %%next, %%b : <i32>, <4096xf32>\n}",
+               trips, step));
+}
+
+static void short_elementwise_loops_are_unrolled(void) {
+    CHECK_PASSES("unroll", large_loop(3, "negate %a"), "negate(negate(negate(%0)))");
+    CHECK_PASSES("unroll", large_loop(0, "negate %a"), "%0");
+    CHECK_PASSES("unroll", large_loop(9, "negate %a"),
+                 "while(0, %0){compare($0, 9)}{add($0, 1), negate($1)}#1");
+    CHECK_PASSES("unroll", large_loop(3, "reverse %a, dims = [0]"),
+                 "while(0, %0)" COUNTING "reverse($1)}#1");
+}
+
+TEST_MAIN(TEST(short_elementwise_loops_are_unrolled), TEST(state_that_feeds_only_itself_goes),
+          TEST(effects_keep_what_they_use), TEST(unused_results_of_a_case_go),
           TEST(a_sort_keeps_its_keys_and_the_arrays_that_are_used),
           TEST(a_reduce_keeps_the_accumulators_that_are_used), TEST(invariants_leave_the_loop),
           TEST(data_movement_stays_unless_an_invariant_needs_it),

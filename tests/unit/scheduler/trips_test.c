@@ -1,4 +1,4 @@
-#include "scheduler/trips.h"
+#include "passes/rewrite/trips.h"
 #include "support/random.h"
 #include "tests/unit/graphs.h"
 
