@@ -65,6 +65,7 @@ typedef enum {
     SLOT_CLIENT_COMPILE = 20,
     SLOT_CLIENT_DEFAULT_ASSIGNMENT = 21,
     SLOT_CLIENT_BUFFER_FROM_HOST = 22,
+    SLOT_CLIENT_NOTE_PROCESSES = 113,
 
     SLOT_DESCRIPTION_ID = 23,
     SLOT_DESCRIPTION_PROCESS_INDEX = 24,
@@ -78,6 +79,7 @@ typedef enum {
     SLOT_DEVICE_HARDWARE_ID = 31,
     SLOT_DEVICE_MEMORIES = 32,
     SLOT_DEVICE_DEFAULT_MEMORY = 33,
+    SLOT_DEVICE_NEW_TRACKER = 122,
     SLOT_DEVICE_ATTRIBUTES = 128,
 
     SLOT_MEMORY_ID = 35,
@@ -92,6 +94,7 @@ typedef enum {
     SLOT_EXECUTABLE_REPLICA_COUNT = 42,
     SLOT_EXECUTABLE_PARTITION_COUNT = 43,
     SLOT_EXECUTABLE_RESULT_COUNT = 44,
+    SLOT_EXECUTABLE_CODE_BYTES = 45,
     SLOT_EXECUTABLE_RESULT_MEMORY_KINDS = 47,
     SLOT_EXECUTABLE_PROGRAM = 48,
     SLOT_EXECUTABLE_RESULT_ELEMENTS = 90,
@@ -164,6 +167,7 @@ PJRT_QUERY(PjrtRaggedQuery, size_t count; const void *items; const size_t *lengt
 // The caller passes `owner` to `release` when it has finished with the items.
 PJRT_QUERY(PjrtLoanQuery, const void *items; size_t count; void *owner; void (*release)(void *););
 PJRT_QUERY(PjrtFindDeviceCall, int id; PjrtDevice * device;);
+PJRT_QUERY(PjrtNewTrackerCall, PjrtString description; void *tracker;);
 PJRT_QUERY(PjrtCopyCall, void *destination; PjrtBuffer * copy;);
 PJRT_OFFSET(PjrtIntQuery, answer, 24);
 PJRT_OFFSET(PjrtRaggedQuery, lengths, 40);

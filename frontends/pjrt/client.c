@@ -186,6 +186,11 @@ static PjrtError *get_default_memory(PjrtPointerQuery *query) {
     return NULL;
 }
 
+static PjrtError *new_tracker(PjrtNewTrackerCall *call) {
+    call->tracker = NULL; // no work is ever pending
+    return NULL;
+}
+
 // The memory
 
 static PjrtError *get_memory_kind(PjrtStringQuery *query) {
@@ -208,6 +213,7 @@ const Entry CLIENT_ENTRIES[] = {
     ENTRY(CLIENT_FIND_ADDRESSABLE_DEVICE, find_device),
     ENTRY(CLIENT_MEMORIES, get_memories),
     ENTRY(CLIENT_DEFAULT_ASSIGNMENT, assign_devices),
+    ENTRY(CLIENT_NOTE_PROCESSES, succeed),
     ENTRY(DESCRIPTION_ID, answer_zero),
     ENTRY(DESCRIPTION_PROCESS_INDEX, answer_zero),
     ENTRY(DESCRIPTION_ATTRIBUTES, get_description_attributes),
@@ -220,6 +226,7 @@ const Entry CLIENT_ENTRIES[] = {
     ENTRY(DEVICE_HARDWARE_ID, answer_zero),
     ENTRY(DEVICE_MEMORIES, get_device_memories),
     ENTRY(DEVICE_DEFAULT_MEMORY, get_default_memory),
+    ENTRY(DEVICE_NEW_TRACKER, new_tracker),
     ENTRY(MEMORY_ID, answer_zero),
     ENTRY(MEMORY_KIND, get_memory_kind),
     ENTRY(MEMORY_KIND_ID, answer_zero),

@@ -152,6 +152,12 @@ static PjrtError *get_name(PjrtStringQuery *query) {
     return NULL;
 }
 
+// Kernels belong to the devices, which share them among programs.
+static PjrtError *get_code_bytes(PjrtSizeQuery *query) {
+    query->answer = 0;
+    return NULL;
+}
+
 static PjrtError *get_result_count(PjrtSizeQuery *query) {
     query->answer = (size_t)((PjrtExecutable *)query->subject)->results.count;
     return NULL;
@@ -214,6 +220,7 @@ const Entry EXECUTABLE_ENTRIES[] = {
     ENTRY(EXECUTABLE_REPLICA_COUNT, answer_one),
     ENTRY(EXECUTABLE_PARTITION_COUNT, answer_one),
     ENTRY(EXECUTABLE_NAME, get_name),
+    ENTRY(EXECUTABLE_CODE_BYTES, get_code_bytes),
     ENTRY(EXECUTABLE_RESULT_COUNT, get_result_count),
     ENTRY(EXECUTABLE_RESULT_ELEMENTS, get_result_elements),
     ENTRY(EXECUTABLE_RESULT_DIMS, get_result_dims),

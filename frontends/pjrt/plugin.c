@@ -19,6 +19,8 @@ static PjrtError *get_attributes(PjrtPluginAttributesCall *call) {
 static const Entry PLUGIN_ENTRIES[] = {
     ENTRY(PLUGIN_INITIALIZE, succeed), ENTRY(PLUGIN_ATTRIBUTES, get_attributes), {0}};
 
+// JAX ends the process if certain slots fail, so those are filled even where yoke has little to
+// say.
 static PjrtError *refuse(PjrtCall *call) {
     (void)call;
     return pjrt_error(PJRT_UNIMPLEMENTED, "yoke does not offer this part of PJRT");

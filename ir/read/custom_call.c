@@ -103,7 +103,7 @@ Error *resolve_custom_call(Assembler *a, Draft *d) {
     if (!draft_has(d, ATTR_CALL_TARGET_NAME))
         return NULL;
     const char *target = d->attributes[ATTR_CALL_TARGET_NAME].string;
-    if (strcmp(target, "Sharding") == 0)
+    if (strcmp(target, "Sharding") == 0 || strcmp(target, "LayoutConstraint") == 0)
         d->role = ROLE_IDENTITY;
     for (int i = 0; i < COUNT_OF(TARGETS); i++) {
         if (strcmp(target, TARGETS[i].target) == 0) {

@@ -15,6 +15,7 @@ import jax.numpy as jnp  # noqa: E402
 import ml_dtypes  # noqa: E402
 import numpy as np  # noqa: E402
 from jax import lax  # noqa: E402
+from jax.experimental.layout import Layout, with_layout_constraint  # noqa: E402
 from numpy.testing import assert_allclose, assert_array_equal  # noqa: E402
 
 YOKE, CPU = jax.devices("yoke")[0], jax.devices("cpu")[0]
@@ -112,6 +113,13 @@ class Programs(unittest.TestCase):
         sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
         function = jax.jit(lambda x: lax.with_sharding_constraint(x + 1, sharding))
         assert_array_equal(function(jax.device_put(np.arange(4), sharding)), [1, 2, 3, 4])
+
+    def test_layout_constraint(self):
+        by_columns = jax.jit(lambda x: with_layout_constraint(x + 1, Layout((1, 0))))
+        assert_array_equal(by_columns(np.arange(4).reshape(2, 2)), [[1, 2], [3, 4]])
+
+    def test_base_two(self):  # which the newest JAX sends as ops of their own
+        self.check(jax.jit(lambda x: (jnp.exp2(x), jnp.log2(x))), np.array([0.3, 8], "f4"))
 
     def test_text_is_the_plan(self):
         text = (
@@ -231,6 +239,13 @@ class Failures(unittest.TestCase):
         call = jax.ffi.ffi_call("nowhere", jax.ShapeDtypeStruct((2,), np.float32))
         with self.assertRaisesRegex(jax.errors.JaxRuntimeError, "yoke: .*nowhere"):
             call(jnp.ones(2))
+
+    def test_questions_that_yoke_cannot_answer(self):
+        compiled = jax.jit(lambda x: -x).lower(1).compile()
+        self.assertIsNone(compiled.cost_analysis())
+        self.assertIsNone(compiled.memory_analysis())
+        self.assertIsNone(YOKE.memory_stats())
+        self.assertTrue(jax.profiler.device_memory_profile())
 
     def test_out_of_memory(self):
         with self.assertRaisesRegex(jax.errors.JaxRuntimeError, "RESOURCE_EXHAUSTED"):
