@@ -1,9 +1,9 @@
 #include "tests/unit/backends/rig.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "tests/unit/contexts.h"
 #include "tests/unit/graphs.h"
 #include "tests/unit/oracle.h"
 
@@ -20,12 +20,8 @@ static void note_warning(void *user, const yoke_error *warning) {
 }
 
 static Error *open_context(Rig *rig) {
-    yoke_options *options = yoke_options_new();
+    yoke_options *options = test_options(rig->options);
     yoke_options_on_warning(options, note_warning, rig);
-    for (char *rest = arena_string(test_arena(), rig->options, strlen(rig->options)); rest;) {
-        const char *name = strsep(&rest, "=");
-        ASSERT_OK(yoke_options_set(options, name, strsep(&rest, " ")));
-    }
     Error *error = yoke_context_new(options, &rig->context);
     yoke_options_free(options);
     return error;
@@ -86,10 +82,5 @@ Error *rig_run_once(Rig *rig, const Example *example) {
 }
 
 long rig_launches(const Rig *rig, const char *device) {
-    char *text;
-    ASSERT_OK(yoke_program_stats(rig->program, &text));
-    const char *key = arena_printf(test_arena(), "\"%s\": ", device), *at = strstr(text, key);
-    long count = at ? strtol(at + strlen(key), NULL, 10) : 0;
-    yoke_text_free(text);
-    return count;
+    return test_statistic(rig->program, device);
 }

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "frontends/api/variants.h"
-#include "tests/unit/harness.h"
-#include "yoke.h"
+#include "tests/unit/contexts.h"
 
 static const char SQUARE[] = "func.func @main(%x: tensor<?xi32>) -> tensor<?xi32> {\n"
                              "  %y = stablehlo.multiply %x, %x : tensor<?xi32>\n"
@@ -15,33 +14,17 @@ static const char SQUARE[] = "func.func @main(%x: tensor<?xi32>) -> tensor<?xi32
 static const char *const DEVICES[] = {"reference", "cpu", "opencl"};
 
 static yoke_context *open_context(const char *device) {
-    yoke_options *options = yoke_options_new();
-    yoke_context *context;
-    ASSERT_OK(yoke_options_set(options, "device", device));
-    ASSERT_OK(yoke_context_new(options, &context));
-    yoke_options_free(options);
-    return context;
+    return test_context(arena_printf(test_arena(), "device=%s", device));
 }
 
 static yoke_program *read_square(yoke_context *context) {
-    yoke_program *program;
-    ASSERT_OK(yoke_program_read(context, "square", SQUARE, strlen(SQUARE), NULL, &program));
-    return program;
+    return test_read(context, SQUARE, "");
 }
 
 static int32_t last_element(yoke_tensor *tensor) {
     const void *data;
     ASSERT_OK(yoke_tensor_data(tensor, &data));
     return ((const int32_t *)data)[yoke_tensor_type(tensor).dims[0] - 1];
-}
-
-// The number after `key` in the program's statistics.
-static long statistic(yoke_program *program, const char *key) {
-    char *text;
-    ASSERT_OK(yoke_program_stats(program, &text));
-    long count = strtol(strstr(text, key) + strlen(key) + strlen("\": "), NULL, 10);
-    yoke_text_free(text);
-    return count;
 }
 
 // Uses no assertion, so that any thread may call it.
@@ -162,7 +145,8 @@ static void shapes_are_compiled_once_and_the_oldest_are_dropped(void) {
     yoke_context *context = open_context("cpu");
     yoke_program *program = read_square(context);
     ASSERT_OK(yoke_program_compile(program, &(yoke_type){YOKE_I32, 1, &(int64_t){5}}, 1));
-    CU_ASSERT(statistic(program, "kernels_compiled") == 1 && statistic(program, "cpu") == 0);
+    CU_ASSERT(test_statistic(program, "kernels_compiled") == 1 &&
+              test_statistic(program, "cpu") == 0);
     CU_ASSERT(squares_rightly(context, program, 6));
     for (int64_t size = 7; size < 7 + MAX_VARIANTS; size++) {
         char *plan;
@@ -171,11 +155,11 @@ static void shapes_are_compiled_once_and_the_oldest_are_dropped(void) {
         yoke_text_free(plan);
         CU_ASSERT(squares_rightly(context, program, 5));
     }
-    CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), 2);
+    CU_ASSERT_EQUAL(test_statistic(program, "plans_prepared"), 2);
     CU_ASSERT(squares_rightly(context, program, 6));
-    CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), 3);
-    CU_ASSERT_EQUAL(statistic(program, "kernels_compiled"), 1);
-    CU_ASSERT_EQUAL(statistic(program, "cpu"), MAX_VARIANTS + 2);
+    CU_ASSERT_EQUAL(test_statistic(program, "plans_prepared"), 3);
+    CU_ASSERT_EQUAL(test_statistic(program, "kernels_compiled"), 1);
+    CU_ASSERT_EQUAL(test_statistic(program, "cpu"), MAX_VARIANTS + 2);
     yoke_program_free(program);
     yoke_context_free(context);
 }
@@ -209,7 +193,7 @@ static void threads_share_a_program(void) {
             pthread_join(threads[t], NULL);
             CHECK(callers[t].right == CALLS, "%d right on %s", callers[t].right, DEVICES[d]);
         }
-        CU_ASSERT_EQUAL(statistic(program, "plans_prepared"), SIZES);
+        CU_ASSERT_EQUAL(test_statistic(program, "plans_prepared"), SIZES);
         yoke_program_free(program);
         yoke_context_free(context);
     }
