@@ -141,7 +141,9 @@ def judge(options: argparse.Namespace) -> dict[str, str]:
     for name in answers.names():
         want, got = expected.get(name), answers.get(name)
         if want and got and not want.error and is_chosen(name, options):
-            faults[name] = got.error or difference(got.group, want.inputs, got.results, want.results)
+            faults[name] = got.error or difference(
+                got.group, want.inputs, got.results, want.results
+            )
     return faults
 
 
