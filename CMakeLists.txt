@@ -58,12 +58,14 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS frontends/command/*.c)
 add_executable(yoke ${command_sources} support/arena.c support/base.c support/error.c
                     support/file.c support/text.c)
 target_include_directories(yoke PRIVATE .)
-target_link_libraries(yoke PRIVATE yoke_shared ZLIB::ZLIB)
+target_link_libraries(yoke PRIVATE yoke_shared)
 
 include(cmake/plugin.cmake)
 
-add_executable(run_from_c examples/run_from_c.c)
-target_link_libraries(run_from_c PRIVATE yoke_shared)
+foreach(example run_from_c classify)
+  add_executable(${example} examples/${example}.c)
+  target_link_libraries(${example} PRIVATE yoke_shared)
+endforeach()
 
 include(CTest)
 if(BUILD_TESTING)

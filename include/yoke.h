@@ -39,7 +39,8 @@ typedef struct yoke_options yoke_options;
 typedef struct yoke_context yoke_context; // a set of open devices
 typedef struct yoke_program yoke_program;
 typedef struct yoke_tensor yoke_tensor;
-typedef struct yoke_call yoke_call; // a way to run a program
+typedef struct yoke_call yoke_call;     // a way to run a program
+typedef struct yoke_arrays yoke_arrays; // an open file of arrays
 
 // Such as "0.1.0".
 YOKE_API const char *yoke_version(void);
@@ -163,6 +164,7 @@ YOKE_API int yoke_tensor_is_spent(const yoke_tensor *tensor);
 // ---- Programs
 
 // Reads, verifies and optimises a program from a file, or from memory with a name for messages.
+// It may be StableHLO text, StableHLO bytecode, or what jax.export serialised.
 YOKE_FALLIBLE yoke_error *yoke_program_load(yoke_context *context, const char *path,
                                             const yoke_options *options, yoke_program **program);
 YOKE_FALLIBLE yoke_error *yoke_program_read(yoke_context *context, const char *name,
@@ -175,6 +177,11 @@ YOKE_API void yoke_program_free(yoke_program *program);
 YOKE_API int yoke_program_input_count(const yoke_program *program);
 YOKE_API yoke_type yoke_program_input_type(const yoke_program *program, int index);
 YOKE_API const char *yoke_program_input_name(const yoke_program *program, int index);
+// The index of the input with this name, or -1. a.b, a/b and a['b'] are the same name.
+YOKE_API int yoke_program_find_input(const yoke_program *program, const char *name);
+// Where the input stood among the function's arrays before jax.export dropped the unused ones and
+// weights were bound; with the count as the index, how many there were. -1 if out of range.
+YOKE_API int yoke_program_input_position(const yoke_program *program, int index);
 YOKE_API int yoke_program_result_count(const yoke_program *program);
 YOKE_API yoke_type yoke_program_result_type(const yoke_program *program, int index);
 YOKE_API const char *yoke_program_result_name(const yoke_program *program, int index);
@@ -197,6 +204,43 @@ YOKE_FALLIBLE yoke_error *yoke_program_compile(yoke_program *program, const yoke
 // The same, for example inputs. A program needs this if a scalar input decides its shapes.
 YOKE_FALLIBLE yoke_error *yoke_program_compile_for(yoke_program *program,
                                                    yoke_tensor *const *inputs, int input_count);
+
+// ---- Files of arrays, and weights
+
+// Opens a .npy, a .npz, a .safetensors, or the JSON index of several .safetensors, told apart by
+// content. Files are mapped, so they must not be written to while this handle, or a tensor or a
+// program that was given a .safetensors array, is alive. The descriptor stays the caller's.
+YOKE_FALLIBLE yoke_error *yoke_arrays_open(const char *path, yoke_arrays **arrays);
+YOKE_FALLIBLE yoke_error *yoke_arrays_open_descriptor(int descriptor, const char *name,
+                                                      yoke_arrays **arrays);
+YOKE_API void yoke_arrays_free(yoke_arrays *arrays);
+
+// Gives each input that the file has an array for that array, for good: the program's inputs are
+// then just the others, in their order. See yoke_arrays_match for `argument`, which may be NULL.
+// Arrays for no input are ignored, and it is an error to have only some of an argument's. A failure
+// changes nothing. No other thread may be using the program, and it must have no yoke_call.
+YOKE_FALLIBLE yoke_error *yoke_program_bind(yoke_program *program, yoke_arrays *weights,
+                                            const char *argument);
+
+YOKE_API int yoke_arrays_count(const yoke_arrays *arrays);
+// "" in a .npy file, and NULL for an index out of range.
+YOKE_API const char *yoke_arrays_name(const yoke_arrays *arrays, int index);
+// Nonzero if their order is that in which they were saved. A .safetensors file does not keep it.
+YOKE_API int yoke_arrays_are_ordered(const yoke_arrays *arrays);
+// Sets an entry of `inputs` for each array: the index of the input that it is named for, or -1.
+// The arrays' names may all lack the same start, such as "params". `argument` is that start, or
+// NULL for the one that matches the most inputs.
+YOKE_FALLIBLE yoke_error *yoke_arrays_match(const yoke_arrays *arrays, const yoke_program *program,
+                                            const char *argument, int *inputs);
+// An array as a tensor that fits this input, converted if the program has the option "cast". Like
+// one from yoke_tensor_new, it is copied to a device at most once.
+YOKE_FALLIBLE yoke_error *yoke_arrays_load(yoke_arrays *arrays, int index,
+                                           const yoke_program *program, int input,
+                                           yoke_tensor **tensor);
+// Writes a .npz of arr_0, arr_1 and so on, or one tensor if the path ends in .npy. The file appears
+// whole or not at all.
+YOKE_FALLIBLE yoke_error *yoke_arrays_save(const char *path, yoke_tensor *const *tensors,
+                                           int count);
 
 // ---- Calls: runs that give up inputs, or that write into the caller's memory
 
@@ -254,7 +298,7 @@ YOKE_API void yoke_text_free(char *text);
 // The library owns these, and later versions may add fields at the end.
 typedef struct yoke_option_info {
     const char *name, *variable; // "device", "YOKE_DEVICE"
-    const char *values, *help;   // for people
+    const char *values, *help;   // for people; `values` is "" for a switch, "on" or "off"
 } yoke_option_info;
 
 // NULL past the last option.

@@ -21,6 +21,7 @@ typedef struct Copy {
 struct Tensor {
     Type type;
     int64_t bytes;
+    bool is_foreign; // `host` is not the tensor's to write or to free
     bool is_borrowed, is_offered, is_spent, settles;
     const Device *birthplace;
     pthread_mutex_t lock; // held while `host` or `copies` is being added to
@@ -78,7 +79,7 @@ static void release_all(Tensor *tensor, const Memory *spared) {
     const Copy *mapped = tensor->mapped;
     if (mapped)
         mapped->device->ops->unshare(mapped->device, (Shared){mapped->memory, host, tensor->bytes});
-    else if (host && host != spared && !tensor->is_borrowed)
+    else if (host && host != spared && !tensor->is_foreign)
         release(tensor->host_owner, host, tensor->bytes);
     while (tensor->copies) {
         Copy *copy = tensor->copies;
@@ -114,8 +115,14 @@ Error *tensor_new(Device *device, Type type, Tensor **tensor, Memory **memory) {
     return NULL;
 }
 
-Tensor *tensor_borrow(Type type, const void *data) {
+Tensor *tensor_view(Type type, const void *data) {
     Tensor *tensor = tensor_adopt(NULL, type, (Memory *)data);
+    tensor->is_foreign = true;
+    return tensor;
+}
+
+Tensor *tensor_borrow(Type type, const void *data) {
+    Tensor *tensor = tensor_view(type, data);
     tensor->is_borrowed = true;
     return tensor;
 }
@@ -208,7 +215,8 @@ static Error *bring_to_host(Tensor *tensor, Device *host) {
 
 static Error *send_from_host(Tensor *tensor, Device *device) {
     Shared shared = {NULL, tensor->host, in_grains(tensor->bytes), true};
-    if (tensor->mapped || !device_would_share(device, shared.host, shared.bytes))
+    if (tensor->mapped || tensor->is_foreign ||
+        !device_would_share(device, shared.host, shared.bytes))
         return transfer(tensor, device);
     TRY(device->ops->share(device, &shared));
     keep(tensor, device, shared.memory);

@@ -15,6 +15,8 @@ typedef struct Tensor Tensor;
 MUST_USE Error *tensor_new(Device *device, Type type, Tensor **tensor, Memory **memory);
 // Takes over memory that the device allocated for the type's bytes.
 Tensor *tensor_adopt(Device *device, Type type, Memory *memory);
+// Host memory that stays the caller's, and never changes.
+Tensor *tensor_view(Type type, const void *data);
 // Host memory that stays the caller's. It may change between runs, so no copy of it is kept.
 Tensor *tensor_borrow(Type type, const void *data);
 // A copy on the host is allocated by `host`, which may be NULL.

@@ -50,6 +50,14 @@ static inline int64_t sign_extend(uint64_t bits, int width) {
     return (int64_t)((low_bits(bits, width) ^ sign) - sign);
 }
 
+// A number of up to 8 bytes, at any address.
+static inline uint64_t read_little_endian(const void *bytes, int width) {
+    uint64_t value = 0;
+    while (width-- > 0)
+        value = value << 8 | ((const uint8_t *)bytes)[width];
+    return value;
+}
+
 // These return false on overflow.
 MUST_USE static inline bool checked_add(int64_t a, int64_t b, int64_t *sum) {
     return !__builtin_add_overflow(a, b, sum);

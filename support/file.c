@@ -71,6 +71,12 @@ void file_release(FileContents *contents) {
     *contents = (FileContents){0};
 }
 
+void file_drop_pages(const void *bytes, size_t count) {
+    size_t before = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    if (count)
+        (void)madvise((char *)bytes - before, before + count, MADV_DONTNEED);
+}
+
 // Writing
 
 struct Draft {

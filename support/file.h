@@ -14,6 +14,8 @@ typedef struct {
 MUST_USE Error *file_read(const char *path, FileContents *contents);
 MUST_USE Error *file_read_descriptor(int descriptor, const char *name, FileContents *contents);
 void file_release(FileContents *contents);
+// For a part of a mapped file: frees its pages, and those it shares, until they are next read.
+void file_drop_pages(const void *bytes, size_t count);
 
 // Makes the folder and those above it, for the user alone, as far as it can.
 void make_private_folders(const char *path);

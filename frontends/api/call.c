@@ -12,9 +12,9 @@ enum { FEW_TENSORS = 16 };
 static Error *interpret(Arena *arena, const yoke_program *program, Tensor *const *inputs,
                         Tensor **results) {
     const Signature *signature = &program->signature;
-    const Literal **given = ARENA_ARRAY(arena, const Literal *, signature->inputs.count);
+    const Literal **given = ARENA_ARRAY(arena, const Literal *, signature->slot_count);
     const Literal **got = ARENA_ARRAY(arena, const Literal *, signature->results.count);
-    for (int i = 0; i < signature->inputs.count; i++) {
+    for (int i = 0; i < signature->slot_count; i++) {
         Literal *view = ARENA_NEW(arena, Literal);
         TRY(tensor_as_literal(inputs[i], view));
         given[i] = view;
@@ -44,23 +44,35 @@ static Error *run_tensors(yoke_program *program, const Type *types, const Run *r
     return error;
 }
 
+// `types` and `tensors`, which may be NULL, have an entry for each slot: weights and inputs alike.
+static void place_weights(const yoke_program *program, Type *types, Tensor **tensors) {
+    for (int slot = 0; slot < program->signature.slot_count; slot++) {
+        if (program->weights[slot])
+            types[slot] = tensor_type(program->weights[slot]->tensor);
+        if (program->weights[slot] && tensors)
+            tensors[slot] = program->weights[slot]->tensor;
+    }
+}
+
 static Error *unwrap_inputs(const yoke_program *program, yoke_tensor *const *inputs, Type *types,
                             Tensor **tensors) {
+    place_weights(program, types, tensors);
     for (int i = 0; i < program->signature.inputs.count; i++) {
         TRY(check_input_handle(program->context, inputs[i], i));
-        tensors[i] = inputs[i]->tensor;
-        types[i] = tensor_type(tensors[i]);
-        TRY(signature_check_input(&program->signature, i, types[i]));
+        int slot = program->signature.inputs.items[i].slot;
+        tensors[slot] = inputs[i]->tensor;
+        types[slot] = tensor_type(tensors[slot]);
+        TRY(signature_check_input(&program->signature, i, types[slot]));
     }
     return NULL;
 }
 
-// `types` has room for the inputs, and `tensors` for the inputs and then the results.
+// `types` has room for the slots, and `tensors` for the slots and then the results.
 static Error *run_handles(yoke_program *program, yoke_tensor *const *inputs, yoke_tensor **results,
                           const ResultBuffer *buffers, Type *types, Tensor **tensors) {
     const Signature *signature = &program->signature;
     TRY(unwrap_inputs(program, inputs, types, tensors));
-    Tensor **made = tensors + signature->inputs.count;
+    Tensor **made = tensors + signature->slot_count;
     const yoke_context *context = program->context;
     TRY(run_tensors(program, types,
                     &(Run){tensors, made, buffers, context->budget, context->trace}));
@@ -76,15 +88,15 @@ Error *program_run(yoke_program *program, yoke_tensor *const *inputs, int input_
     if (result_count != signature->results.count)
         return error_new(ERROR_INVALID, "the count of results must be %d for @%s, not %d",
                          signature->results.count, signature->function, result_count);
-    if (input_count + result_count <= FEW_TENSORS) {
+    int slots = signature->slot_count;
+    if (slots + result_count <= FEW_TENSORS) {
         Type types[FEW_TENSORS];
         Tensor *tensors[FEW_TENSORS];
         return run_handles(program, inputs, results, buffers, types, tensors);
     }
     Arena *arena = arena_new();
-    Error *error =
-        run_handles(program, inputs, results, buffers, ARENA_ARRAY(arena, Type, input_count),
-                    ARENA_ARRAY(arena, Tensor *, input_count + result_count));
+    Error *error = run_handles(program, inputs, results, buffers, ARENA_ARRAY(arena, Type, slots),
+                               ARENA_ARRAY(arena, Tensor *, slots + result_count));
     arena_free(arena);
     return error;
 }
@@ -108,13 +120,16 @@ typedef struct {
 static Error *import_examples(Arena *arena, const yoke_program *program, Examples examples,
                               Type **types, Tensor ***tensors) {
     TRY(signature_check_count(&program->signature, examples.count));
-    *types = ARENA_ARRAY(arena, Type, examples.count);
-    *tensors = examples.tensors ? ARENA_ARRAY(arena, Tensor *, examples.count) : NULL;
+    *types = ARENA_ARRAY(arena, Type, program->signature.slot_count);
+    *tensors =
+        examples.tensors ? ARENA_ARRAY(arena, Tensor *, program->signature.slot_count) : NULL;
     if (examples.tensors)
         return unwrap_inputs(program, examples.tensors, *types, *tensors);
+    place_weights(program, *types, NULL);
     for (int i = 0; i < examples.count; i++) {
-        TRY(error_context(type_import(examples.types[i], &(*types)[i]), "input %d", i));
-        TRY(signature_check_input(&program->signature, i, (*types)[i]));
+        Type *type = &(*types)[program->signature.inputs.items[i].slot];
+        TRY(error_context(type_import(examples.types[i], type), "input %d", i));
+        TRY(signature_check_input(&program->signature, i, *type));
     }
     return NULL;
 }

@@ -145,6 +145,11 @@ static Error *read_entry(const char *value, Settings *settings) {
     return NULL;
 }
 
+static Error *read_cast(const char *value, Settings *settings) {
+    settings->casts = strcmp(value, "on") == 0;
+    return settings->casts || strcmp(value, "off") == 0 ? NULL : expected("on or off");
+}
+
 static Error *read_passes(const char *value, Settings *settings) {
     settings->passes = value;
     return NULL;
@@ -245,6 +250,8 @@ static const struct {
     {{"entry", "YOKE_ENTRY", "NAME",
       "the function to run; by default main, or else the only public one"},
      read_entry},
+    {{"cast", "YOKE_CAST", "", "convert the arrays of files to their inputs' element types"},
+     read_cast},
     {{"passes", "YOKE_PASSES", "NAME,...", "the passes to run in place of the shared rewrites"},
      read_passes},
     {{"exceptions", "YOKE_EXCEPTIONS", "FILE", "a list of cases that may miss by rounding alone"},

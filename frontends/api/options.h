@@ -16,6 +16,7 @@ typedef struct {
     uint64_t seed;
     const char *profile, *pins, *resident, *results; // each may be NULL
     Tiers tiers;
+    bool casts;
     int max_rank;                            // 0 for each cluster's default
     Dims sizes;                              // that `check` tries
     const char *entry, *passes, *exceptions; // each may be NULL

@@ -2,12 +2,26 @@
 #include "frontends/api/program.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "frontends/api/source.h"
 #include "frontends/api/types.h"
+#include "ir/bytecode/export.h"
 #include "passes/pipeline.h"
 #include "passes/rank/rank.h"
 #include "support/file.h"
+
+// An export drops the arguments that its function does not use.
+static Error *find_positions(Arena *arena, const void *source, size_t size, Signature *signature) {
+    Export export;
+    TRY(read_export(arena, source, size, &export));
+    if (export.kept.count != signature->inputs.count)
+        return NULL;
+    for (int i = 0; i < export.kept.count; i++)
+        signature->inputs.items[i].position = export.kept.items[i];
+    signature->position_count = export.argument_count;
+    return NULL;
+}
 
 static Error *build(yoke_program *program, const char *name, const void *source, size_t size,
                     const yoke_options *options) {
@@ -18,6 +32,10 @@ static Error *build(yoke_program *program, const char *name, const void *source,
     TRY(load_module(arena, source, size, (Location){name, 1, 1}, &program->module));
     TRY(error_context(find_entry(program->module, settings.entry, &program->entry), "%s", name));
     program->signature = signature_of(arena, program->entry);
+    program->weights = ARENA_ARRAY(arena, yoke_tensor *, program->signature.slot_count);
+    program->casts = settings.casts;
+    if (is_export(source, size) && strcmp(program->entry->name, "main") == 0)
+        TRY(find_positions(arena, source, size, &program->signature));
     if (context_is_reference(context))
         return NULL;
     const Function *prepared;
@@ -60,6 +78,8 @@ void yoke_program_free(yoke_program *program) {
     if (!program || atomic_fetch_sub(&program->references, 1) > 1)
         return;
     variants_free(program->variants);
+    for (int i = 0; i < program->signature.slot_count; i++)
+        yoke_tensor_free(program->weights[i]);
     yoke_context_free(program->context);
     arena_free(program->arena);
 }
@@ -89,6 +109,13 @@ yoke_type yoke_program_input_type(const yoke_program *program, int index) {
 
 const char *yoke_program_input_name(const yoke_program *program, int index) {
     return port_name(program->signature.inputs, index);
+}
+
+int yoke_program_input_position(const yoke_program *program, int index) {
+    PortList inputs = program->signature.inputs;
+    if (index == inputs.count)
+        return program->signature.position_count;
+    return index >= 0 && index < inputs.count ? inputs.items[index].position : -1;
 }
 
 int yoke_program_result_count(const yoke_program *program) {

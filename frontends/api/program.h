@@ -11,7 +11,9 @@ struct yoke_program {
     Arena *arena; // holds the program itself too
     const Module *module;
     const Function *entry; // as it was read
-    Signature signature;
+    Signature signature;   // without the inputs that have weights
+    yoke_tensor **weights; // by slot; NULL for an input
+    bool casts;
     Variants *variants; // NULL under --device=reference
 };
 

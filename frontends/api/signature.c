@@ -41,7 +41,9 @@ static void add_ports(Arena *arena, PortList *ports, Type type, const char *name
     if (type.kind == TYPE_TOKEN) {
         ports->tokens_after++;
     } else if (type.kind != TYPE_TUPLE) {
-        LIST_PUSH(arena, ports, (Port){name, type_as_port(type), is_donor, ports->tokens_after});
+        LIST_PUSH(arena, ports,
+                  (Port){name, type_as_port(type), is_donor, ports->tokens_after, ports->count,
+                         ports->count});
         ports->tokens_after = 0;
     }
 }
@@ -58,15 +60,33 @@ Signature signature_of(Arena *arena, const Function *function) {
     for (int i = 0; i < function->body->result_count; i++)
         add_ports(arena, &signature.results, function->result_types[i],
                   name_at(function->result_names, i), false);
+    signature.slot_count = signature.position_count = signature.inputs.count;
     return signature;
+}
+
+const char *list_ports(Arena *arena, PortList ports) {
+    enum { SHOWN = 20 };
+    const char *list = "";
+    for (int i = 0; i < ports.count && i < SHOWN; i++)
+        list = arena_printf(arena, "%s%s%s", list, i ? ", " : "",
+                            *ports.items[i].name ? ports.items[i].name : "(no name)");
+    return ports.count > SHOWN ? arena_printf(arena, "%s, ...", list) : list;
 }
 
 Error *signature_check_count(const Signature *signature, int input_count) {
     int wanted = signature->inputs.count;
     if (input_count == wanted)
         return NULL;
-    return error_new(ERROR_INVALID, "@%s takes %d input%s, but got %d", signature->function, wanted,
-                     wanted == 1 ? "" : "s", input_count);
+    // Names matter most where the inputs are not the arguments that the user wrote.
+    Arena *arena = arena_new();
+    const char *names = wanted && wanted != signature->position_count
+                            ? arena_printf(arena, " (%s)", list_ports(arena, signature->inputs))
+                            : "";
+    Error *error =
+        error_new(ERROR_INVALID, "@%s takes %d input%s%s, but got %d", signature->function, wanted,
+                  wanted == 1 ? "" : "s", names, input_count);
+    arena_free(arena);
+    return error;
 }
 
 static bool shape_fits(Type given, Type wanted) {

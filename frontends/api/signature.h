@@ -15,6 +15,8 @@ typedef struct {
     Type type;
     bool is_donor;
     int tokens_before;
+    int slot;     // its index before any weights were bound
+    int position; // among the arguments of the function that was exported
 } Port;
 
 typedef struct {
@@ -27,9 +29,13 @@ typedef struct {
 typedef struct {
     const char *function;
     PortList inputs, results;
+    int slot_count, position_count;
 } Signature;
 
 Signature signature_of(Arena *arena, const Function *function);
+
+// Their names, for a message.
+const char *list_ports(Arena *arena, PortList ports);
 
 MUST_USE Error *signature_check_count(const Signature *signature, int input_count);
 MUST_USE Error *signature_check_input(const Signature *signature, int index, Type given);

@@ -1,19 +1,30 @@
 // From a program's source to a verified module, and back to text.
 #include "frontends/api/source.h"
 
+#include "frontends/api/export.h"
 #include "frontends/api/options.h"
 #include "ir/bytecode/bytecode.h"
+#include "ir/bytecode/export.h"
 #include "ir/graph/verify.h"
 #include "ir/text/text.h"
 #include "passes/pipeline.h"
 #include "passes/rank/rank.h"
 
+static Error *load(Arena *arena, const void *source, size_t size, Location start,
+                   const Module **module) {
+    Export export = {source, size, .platform_index = -1};
+    if (is_export(source, size))
+        TRY(read_export(arena, source, size, &export));
+    TRY(is_bytecode(export.bytecode, export.size)
+            ? read_bytecode(arena, export.bytecode, export.size, module)
+            : read_module(arena, size ? source : "", size, start, module));
+    TRY(verify_module(*module));
+    return unwrap_export(arena, export.platform_index, module);
+}
+
 Error *load_module(Arena *arena, const void *source, size_t size, Location start,
                    const Module **module) {
-    Error *error = is_bytecode(source, size)
-                       ? read_bytecode(arena, source, size, module)
-                       : read_module(arena, size ? source : "", size, start, module);
-    return error_context(error ? error : verify_module(*module), "%s", start.file);
+    return error_context(load(arena, source, size, start, module), "%s", start.file);
 }
 
 static void note_cluster(void *found, const Op *op) {

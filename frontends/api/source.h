@@ -3,7 +3,7 @@
 
 #include "ir/graph/graph.h"
 
-// Reads and verifies a module. Every error names the file.
+// Reads and verifies text, bytecode or a file of jax.export. Every error names a file.
 MUST_USE Error *load_module(Arena *arena, const void *source, size_t size, Location start,
                             const Module **module);
 

@@ -67,6 +67,7 @@ void yoke_tensor_free(yoke_tensor *tensor) {
     if (!tensor)
         return;
     tensor_free(tensor->tensor);
+    yoke_arrays_free(tensor->file);
     yoke_context_free(tensor->context);
     free(tensor);
 }

@@ -6,6 +6,7 @@
 struct yoke_tensor {
     yoke_context *context; // keeps the devices that hold the tensor open
     Tensor *tensor;
+    yoke_arrays *file; // that the elements lie in; or NULL
 };
 
 // Takes over the tensor.

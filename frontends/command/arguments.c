@@ -32,7 +32,8 @@ static bool flag_at(int index, Flag *flag) {
     }
     const yoke_option_info *option = yoke_option_at(index - COUNT_OF(OWN_FLAGS));
     if (option)
-        *flag = (Flag){option->name, option->values, option->help, .variable = option->variable};
+        *flag = (Flag){option->name, *option->values ? option->values : NULL, option->help,
+                       .variable = option->variable};
     return option != NULL;
 }
 
@@ -123,7 +124,8 @@ static Error *read_flag(Job *job, char ***word, Names *given) {
                          flag.values);
     LIST_PUSH(job->arena, given, flag.name);
     if (flag.variable)
-        return yoke_options_set(job->options, flag.name, with_earlier_rules(job, flag.name, value));
+        return yoke_options_set(job->options, flag.name,
+                                flag.values ? with_earlier_rules(job, flag.name, value) : "on");
     *(const char **)((char *)job + flag.field) = value ? value : "";
     return NULL;
 }
@@ -191,8 +193,10 @@ void print_help(const Verb *verb) {
             print_description(printf("  --%s%s%s", flag.name, flag.values ? "=" : "",
                                      flag.values ? flag.values : ""),
                               flag.help);
-    puts("\nA PROGRAM is a file of StableHLO text. An INPUT is a .npy file, a .npz file of\n"
-         "several, or a literal such as 2x2xf32=1,2,3,4. Either may be - for standard\n"
-         "input. The flags from --device on have environment variables, such as\n"
-         "YOKE_DEVICE. The exit status is 1 for a failure and 2 for wrong usage.");
+    puts("\nA PROGRAM is StableHLO text or bytecode, or a file from jax.export. An INPUT is\n"
+         "a .npy, .npz or .safetensors file, or a literal such as 2x2xf32=1,2,3,4, and may\n"
+         "follow NAME=. Arrays go to the inputs that have their names, or else in order.\n"
+         "A file may be - for standard input. The flags from --device on have environment\n"
+         "variables, such as YOKE_DEVICE. The exit status is 1 for a failure and 2 for\n"
+         "wrong usage.");
 }

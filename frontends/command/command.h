@@ -26,7 +26,8 @@ typedef struct {
     yoke_context *context;
     yoke_program *program;
     TensorList inputs, results;
-    Draft *output_draft, *stats_draft;
+    LIST(yoke_arrays *) files;
+    Draft *stats_draft;
     bool failed; // the verb has already said why
 } Job;
 
@@ -48,14 +49,18 @@ void print_help(const Verb *verb);
 // These two take the first word for the program. `name` is what messages call it.
 MUST_USE Error *load_source(Job *job, const char **name);
 MUST_USE Error *load_program(Job *job);
-// From the words after it.
+
+// inputs.c: from the words after the program.
 MUST_USE Error *load_inputs(Job *job);
+void close_files(Job *job);
 
 // The verbs, in run.c, inspect.c and check.c.
 MUST_USE Error *verb_run(Job *job), *verb_bench(Job *job), *verb_plan(Job *job);
 MUST_USE Error *verb_opt(Job *job), *verb_info(Job *job), *verb_devices(Job *job);
 MUST_USE Error *verb_check(Job *job);
 
+// As a literal starts: 2x?xf32.
+const char *type_text(Arena *arena, yoke_type type);
 // Prints a text that the library gave, and frees it.
 void print_text(char *text);
 

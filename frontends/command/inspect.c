@@ -13,15 +13,17 @@ Error *verb_opt(Job *job) {
     return NULL;
 }
 
-static void print_port(const char *role, int index, yoke_type type, const char *name) {
-    printf("%s %d: %s", role, index, type.rank == YOKE_UNKNOWN ? "*x" : "");
-    for (int d = 0; d < type.rank; d++) {
-        if (type.dims[d] == YOKE_UNKNOWN)
-            printf("?x");
-        else
-            printf("%" PRId64 "x", type.dims[d]);
-    }
-    printf("%s%s%s\n", yoke_element_name(type.element), *name ? "  " : "", name);
+const char *type_text(Arena *arena, yoke_type type) {
+    const char *text = yoke_element_name(type.element);
+    for (int d = type.rank - 1; d >= 0; d--)
+        text = type.dims[d] == YOKE_UNKNOWN
+                   ? arena_printf(arena, "?x%s", text)
+                   : arena_printf(arena, "%" PRId64 "x%s", type.dims[d], text);
+    return type.rank == YOKE_UNKNOWN ? arena_printf(arena, "*x%s", text) : text;
+}
+
+static void print_port(Job *job, const char *role, int index, yoke_type type, const char *name) {
+    printf("%s %d: %s%s%s\n", role, index, type_text(job->arena, type), *name ? "  " : "", name);
 }
 
 Error *verb_info(Job *job) {
@@ -30,10 +32,10 @@ Error *verb_info(Job *job) {
     TRY(load_program(job));
     const yoke_program *program = job->program;
     for (int i = 0; i < yoke_program_input_count(program); i++)
-        print_port("input", i, yoke_program_input_type(program, i),
+        print_port(job, "input", i, yoke_program_input_type(program, i),
                    yoke_program_input_name(program, i));
     for (int i = 0; i < yoke_program_result_count(program); i++)
-        print_port("result", i, yoke_program_result_type(program, i),
+        print_port(job, "result", i, yoke_program_result_type(program, i),
                    yoke_program_result_name(program, i));
     return NULL;
 }

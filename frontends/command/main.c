@@ -29,7 +29,7 @@ void print_text(char *text) {
 }
 
 static void free_job(Job *job) {
-    draft_free(job->output_draft);
+    close_files(job);
     draft_free(job->stats_draft);
     for (int i = 0; i < job->inputs.count; i++)
         yoke_tensor_free(job->inputs.items[i]);

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "frontends/command/command.h"
-#include "frontends/command/numpy/npz.h"
 
 static double now_ms(void) {
     struct timespec time;
@@ -42,17 +41,6 @@ static Error *print_results(const Job *job) {
     return NULL;
 }
 
-static Error *draft_results(Job *job) {
-    const char *extension = strrchr(job->output, '.');
-    bool is_npy = extension && strcmp(extension, ".npy") == 0;
-    if (is_npy && job->results.count != 1)
-        return error_new(ERROR_INVALID, "%s: a .npy file holds one result, not %d; name a .npz",
-                         job->output, job->results.count);
-    TRY(draft_new(job->output, &job->output_draft));
-    return is_npy ? npy_write(job->output_draft, job->results.items[0])
-                  : npz_write(job->output_draft, job->results.items, job->results.count);
-}
-
 static Error *draft_stats(Job *job) {
     TRY(draft_new(job->stats, &job->stats_draft));
     char *text;
@@ -67,11 +55,10 @@ Error *verb_run(Job *job) {
     TRY(call(job));
     if (job->stats)
         TRY(draft_stats(job));
-    TRY(job->output ? draft_results(job) : print_results(job));
+    TRY(job->output ? yoke_arrays_save(job->output, job->results.items, job->results.count)
+                    : print_results(job));
     // Neither file appears until both have been written.
-    if (job->stats)
-        TRY(draft_commit(job->stats_draft));
-    return job->output ? draft_commit(job->output_draft) : NULL;
+    return job->stats ? draft_commit(job->stats_draft) : NULL;
 }
 
 // bench

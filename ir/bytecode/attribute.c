@@ -112,7 +112,9 @@ static Ints decode_ints(Decoder *r, Entry *attribute, AttributeKey key) {
 }
 
 // The graph keeps a custom call's layouts in one flat list.
-static Ints decode_memory_layouts(Decoder *r, const Entry *attribute, AttributeKey key) {
+static Ints decode_memory_layouts(Decoder *r, Entry *attribute, AttributeKey key) {
+    if (attribute->layouts.count)
+        return attribute->layouts;
     Bytes in = open_attribute(r, attribute, VHLO_ARRAY, "a list");
     LIST(int64_t) all = {0};
     for (int i = take_count(r, &in); i > 0 && !r->error; i--) {
@@ -120,7 +122,7 @@ static Ints decode_memory_layouts(Decoder *r, const Entry *attribute, AttributeK
         for (int d = 0; d < layout.count; d++)
             LIST_PUSH(r->arena, &all, layout.items[d]);
     }
-    return (Ints){all.items, all.count};
+    return attribute->layouts = (Ints){all.items, all.count};
 }
 
 static const char *decode_text(Decoder *r, Entry *attribute, AttributeKey key) {

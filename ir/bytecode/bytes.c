@@ -61,9 +61,7 @@ uint64_t take_number(Decoder *r, Bytes *in) {
     unsigned first = take_byte(r, in);
     int more = first ? __builtin_ctz(first) : 8;
     Bytes rest = take_bytes(r, in, (uint64_t)more);
-    uint64_t high = 0;
-    for (int i = 0; i < bytes_left(rest); i++)
-        high |= (uint64_t)rest.at[i] << 8 * i;
+    uint64_t high = read_little_endian(rest.at, (int)bytes_left(rest));
     return r->error ? 0 : first ? (high << 8 | first) >> (more + 1) : high;
 }
 

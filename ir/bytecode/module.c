@@ -53,6 +53,8 @@ static void describe_results(Decoder *r, Function *f, TypeList declared) {
 // A function with no block is only declared.
 static void take_function(Decoder *r, Bytes *in, Module *module) {
     BlockHead block;
+    TypeList inputs, results;
+    decode_function_type(r, op_find(r, "function_type"), &inputs, &results);
     if (!take_region_head(r, in, &block))
         return;
     Function *f = ARENA_NEW(r->arena, Function);
@@ -63,8 +65,6 @@ static void take_function(Decoder *r, Bytes *in, Module *module) {
     r->out.value_count = 0;
     f->body = take_block(r, in, block, true);
     f->value_count = r->out.value_count;
-    TypeList inputs, results;
-    decode_function_type(r, op_find(r, "function_type"), &inputs, &results);
     describe_parameters(r, f, block, inputs);
     find_donors(r, f);
     describe_results(r, f, results);

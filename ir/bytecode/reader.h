@@ -57,6 +57,7 @@ typedef struct {
     int code;         // for an attribute, a Code
     Bytes payload;    // what follows the code
     const char *text; // of a dictionary
+    Ints layouts;
     const Literal *literal;
     const struct DecodedType *type;
 } Entry;

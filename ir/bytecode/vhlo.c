@@ -168,45 +168,11 @@ Entry *op_find(Decoder *r, const char *name) {
     return dictionary_find(r, r->op->dictionary, name);
 }
 
-static bool all_are(Ints ints, int64_t value) {
-    for (int i = 0; i < ints.count; i++)
-        if (ints.items[i] != value)
-            return false;
-    return true;
-}
-
-// Whether an optional attribute says no more than its absence would.
-static bool is_default(Attribute a) {
-    switch (a.key) {
-    case ATTR_WINDOW_STRIDES:
-    case ATTR_BASE_DILATIONS:
-    case ATTR_WINDOW_DILATIONS:
-    case ATTR_LHS_DILATION:
-    case ATTR_RHS_DILATION: return all_are(a.ints, 1);
-    case ATTR_PADDING:
-    case ATTR_WINDOW_REVERSAL:
-    case ATTR_PRECISION_CONFIG: return all_are(a.ints, 0);
-    case ATTR_KNOWN_EXPANDING_DIMENSIONS:
-    case ATTR_KNOWN_NONEXPANDING_DIMENSIONS: return a.ints.count == 0;
-    case ATTR_COMPARE_TYPE:
-    case ATTR_HAS_SIDE_EFFECT:
-    case ATTR_INDICES_ARE_SORTED:
-    case ATTR_UNIQUE_INDICES:
-    case ATTR_LOWER:
-    case ATTR_IS_STABLE: return a.integer == 0;
-    case ATTR_BACKEND_CONFIG: return !*a.string || strcmp(a.string, "{}") == 0;
-    default: return false;
-    }
-}
-
 Attribute find_in_bytecode(void *reader, const char *dictionary, const char *name,
                            AttributeKey key) {
     Decoder *r = reader;
     Entry *entry = dictionary ? dictionary_find(r, op_find(r, dictionary), name) : op_find(r, name);
-    Attribute found = entry ? decode_value(r, entry, key) : (Attribute){ATTR_NONE};
-    return is_default(found) && !attribute_is_required(r->op->name->opcode, key)
-               ? (Attribute){ATTR_NONE}
-               : found;
+    return entry ? decode_value(r, entry, key) : (Attribute){ATTR_NONE};
 }
 
 static Ints decode_layout(Decoder *r, const LayoutSpelling *spelling) {

@@ -38,9 +38,13 @@ static void decode_largest(Assembler *a, Draft *d, const char *dictionary) {
         draft_set(d, (Attribute){ATTR_SMALLEST, .integer = true});
 }
 
+static bool is_empty_config(const char *config) {
+    return !config || !*config || strcmp(config, "{}") == 0;
+}
+
 // JAX leaves backend_config empty, and puts a typed call's attributes beside it.
 static void decode_backend_config(Assembler *a, Draft *d) {
-    if (!draft_has(d, ATTR_BACKEND_CONFIG) || !*d->attributes[ATTR_BACKEND_CONFIG].string)
+    if (is_empty_config(d->attributes[ATTR_BACKEND_CONFIG].string))
         decode_attribute(a, d, NULL, "mhlo.backend_config", ATTR_BACKEND_CONFIG);
 }
 
@@ -63,6 +67,49 @@ void decode_attributes(Assembler *a, Draft *d, const char *dictionary) {
             decode_attribute(a, d, dictionary, attribute_name(keys[i]), keys[i]);
     if (d->opcode == OP_TOP_K)
         decode_largest(a, d, dictionary);
+}
+
+static bool is_filled_with(Ints ints, int count, int64_t value) {
+    for (int i = 0; i < ints.count; i++)
+        if (ints.items[i] != value)
+            return false;
+    return ints.count == count;
+}
+
+// Whether the attribute says no more than its absence would. A list of the wrong length is left for
+// the verifier to refuse.
+static bool is_default(const Draft *d, const Attribute *a) {
+    int window_rank = draft_has(d, ATTR_INPUT_LAYOUT)
+                          ? d->attributes[ATTR_INPUT_LAYOUT].ints.count - 2
+                          : d->attributes[ATTR_WINDOW_DIMENSIONS].ints.count;
+    switch (a->key) {
+    case ATTR_WINDOW_STRIDES:
+    case ATTR_BASE_DILATIONS:
+    case ATTR_WINDOW_DILATIONS:
+    case ATTR_LHS_DILATION:
+    case ATTR_RHS_DILATION: return is_filled_with(a->ints, window_rank, 1);
+    case ATTR_WINDOW_REVERSAL: return is_filled_with(a->ints, window_rank, 0);
+    case ATTR_PADDING: return is_filled_with(a->ints, 2 * window_rank, 0);
+    case ATTR_PRECISION_CONFIG:
+        return !a->ints.count || is_filled_with(a->ints, 2, PRECISION_DEFAULT);
+    case ATTR_OPERAND_LAYOUTS:
+    case ATTR_RESULT_LAYOUTS:
+    case ATTR_KNOWN_EXPANDING_DIMENSIONS:
+    case ATTR_KNOWN_NONEXPANDING_DIMENSIONS: return !a->ints.count;
+    case ATTR_BACKEND_CONFIG: return is_empty_config(a->string);
+    case ATTR_COMPARE_TYPE: return a->integer == ORDER_NOTYPE;
+    default:
+        return attribute_kind(a->key) == ATTRIBUTE_BOOL && !a->integer &&
+               !attribute_is_required(d->opcode, a->key);
+    }
+}
+
+// Bytecode spells out every default, and text may. The graph is the same either way.
+static void drop_defaults(Draft *d) {
+    const AttributeKey *keys = opcode_info(d->opcode)->attributes;
+    for (int i = 0; i < MAX_ATTRIBUTES && keys[i]; i++)
+        if (draft_has(d, keys[i]) && is_default(d, &d->attributes[keys[i]]))
+            d->attributes[keys[i]] = (Attribute){ATTR_NONE};
 }
 
 static Error *missing(AttributeKey key) {
@@ -112,6 +159,7 @@ Error *finish_op(Assembler *a, Draft *d, ValueList *results) {
     decode_attributes(a, d, NULL);
     decode_irregular(a, d);
     TRY(check_required(d));
+    drop_defaults(d);
     bool gives_tuple = d->result_types.count == 1 && d->result_types.items[0].kind == TYPE_TUPLE;
     *results = d->opcode == OP_TOP_K && gives_tuple ? emit_as_tuple(a, d) : emit(a, d);
     return NULL;

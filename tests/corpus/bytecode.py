@@ -100,13 +100,15 @@ class Reader:
         if not error:
             return 0, text.value.decode()
         error = ctypes.c_void_p(error)
-        return self.library.yoke_error_status(error), self.library.yoke_error_message(error).decode()
+        return self.library.yoke_error_status(error), self.library.yoke_error_message(
+            error
+        ).decode()
 
 
 def compare(read, path):
     """Yields each function's name, its outcome and what there is to show for it."""
     source = re.sub(r"//.*", "", path.read_text())
-    functions = re.findall(r"^func\.func.*?^}", source, re.MULTILINE | re.DOTALL)
+    functions = re.split(r"(?=func\.func)", source)[1:]
     names = [re.search(r"@(\w+)", function)[1] for function in functions]
     bytecode = Bytecode(Path(f"{path}.bc").read_bytes())
     assert len(bytecode.functions) == len(functions), f"{path} and its bytecode differ"

@@ -1,13 +1,11 @@
-#define ZLIB_CONST
+// A .npz file is a zip archive of .npy files.
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
-#include "frontends/command/numpy/npz.h"
-#include "frontends/command/numpy/zip.h"
-#include "support/arena.h"
+#include "frontends/api/arrays/arrays.h"
+#include "frontends/api/arrays/zip.h"
 
 typedef struct {
     const char *name;
@@ -19,10 +17,6 @@ typedef struct {
 
 typedef LIST(Member) MemberList;
 
-static Error *damaged(void) {
-    return error_new(ERROR_INVALID, "the archive is damaged or cut short");
-}
-
 static bool has_range(Bytes file, uint64_t offset, uint64_t size) {
     return offset <= file.size && size <= file.size - offset;
 }
@@ -30,11 +24,11 @@ static bool has_range(Bytes file, uint64_t offset, uint64_t size) {
 // NULL unless that record is there, with all of its fixed part.
 static const uint8_t *record_at(Bytes file, uint64_t offset, uint32_t signature, size_t size) {
     bool is_there =
-        has_range(file, offset, size) && field_read(file.start + offset, 4) == signature;
+        has_range(file, offset, size) && read_little_endian(file.start + offset, 4) == signature;
     return is_there ? file.start + offset : NULL;
 }
 
-bool npz_recognise(Bytes file) {
+bool is_npz(Bytes file) {
     return record_at(file, 0, ZIP_MEMBER, 4) || record_at(file, 0, ZIP_END, 4);
 }
 
@@ -46,17 +40,17 @@ static Error *find_directory(Bytes file, uint64_t *offset, uint64_t *count) {
     for (int comment = 0; comment <= UINT16_MAX && !end; comment++)
         end = record_at(file, --at, ZIP_END, ZIP_END_BYTES);
     if (!end)
-        return damaged();
-    *count = field_read(end + 10, 2);
-    *offset = field_read(end + 16, 4);
+        return damaged_archive();
+    *count = read_little_endian(end + 10, 2);
+    *offset = read_little_endian(end + 16, 4);
     const uint8_t *locator =
         record_at(file, at - ZIP_LOCATOR_BYTES, ZIP_LOCATOR, ZIP_LOCATOR_BYTES);
     if (!locator)
         return NULL;
-    if (!(end = record_at(file, field_read(locator + 8, 8), ZIP_END64, ZIP_END64_BYTES)))
-        return damaged();
-    *count = field_read(end + 32, 8);
-    *offset = field_read(end + 48, 8);
+    if (!(end = record_at(file, read_little_endian(locator + 8, 8), ZIP_END64, ZIP_END64_BYTES)))
+        return damaged_archive();
+    *count = read_little_endian(end + 32, 8);
+    *offset = read_little_endian(end + 48, 8);
     return NULL;
 }
 
@@ -65,13 +59,13 @@ static Error *find_directory(Bytes file, uint64_t *offset, uint64_t *count) {
 static void read_zip64_values(Bytes extra, Member *member) {
     uint64_t *values[] = {&member->size, &member->packed_size, &member->offset};
     for (size_t at = 0, end; has_range(extra, at, 4); at = end) {
-        end = at + 4 + field_read(extra.start + at + 2, 2);
-        if (field_read(extra.start + at, 2) != ZIP_EXTRA_ZIP64 || end > extra.size)
+        end = at + 4 + read_little_endian(extra.start + at + 2, 2);
+        if (read_little_endian(extra.start + at, 2) != ZIP_EXTRA_ZIP64 || end > extra.size)
             continue;
         at += 4;
         for (int i = 0; i < COUNT_OF(values) && at + 8 <= end; i++) {
             if (*values[i] == UINT32_MAX) {
-                *values[i] = field_read(extra.start + at, 8);
+                *values[i] = read_little_endian(extra.start + at, 8);
                 at += 8;
             }
         }
@@ -82,20 +76,21 @@ static void read_zip64_values(Bytes extra, Member *member) {
 static Error *read_entry(Arena *arena, Bytes file, uint64_t *offset, Member *member) {
     const uint8_t *entry = record_at(file, *offset, ZIP_ENTRY, ZIP_ENTRY_BYTES);
     if (!entry)
-        return damaged();
-    size_t name_bytes = field_read(entry + 28, 2), extra_bytes = field_read(entry + 30, 2);
-    size_t bytes = ZIP_ENTRY_BYTES + name_bytes + extra_bytes + field_read(entry + 32, 2);
+        return damaged_archive();
+    size_t name_bytes = read_little_endian(entry + 28, 2),
+           extra_bytes = read_little_endian(entry + 30, 2);
+    size_t bytes = ZIP_ENTRY_BYTES + name_bytes + extra_bytes + read_little_endian(entry + 32, 2);
     if (!has_range(file, *offset, bytes))
-        return damaged();
+        return damaged_archive();
     *offset += bytes;
     *member = (Member){
         .name = arena_string(arena, (const char *)entry + ZIP_ENTRY_BYTES, name_bytes),
-        .is_encrypted = field_read(entry + 8, 2) & 1,
-        .method = (int)field_read(entry + 10, 2),
-        .checksum = field_read(entry + 16, 4),
-        .packed_size = field_read(entry + 20, 4),
-        .size = field_read(entry + 24, 4),
-        .offset = field_read(entry + 42, 4),
+        .is_encrypted = read_little_endian(entry + 8, 2) & 1,
+        .method = (int)read_little_endian(entry + 10, 2),
+        .checksum = read_little_endian(entry + 16, 4),
+        .packed_size = read_little_endian(entry + 20, 4),
+        .size = read_little_endian(entry + 24, 4),
+        .offset = read_little_endian(entry + 42, 4),
     };
     read_zip64_values((Bytes){entry + ZIP_ENTRY_BYTES + name_bytes, extra_bytes}, member);
     return NULL;
@@ -145,63 +140,55 @@ static Error *read_directory(Arena *arena, Bytes file, MemberList *members) {
 
 // Members
 
-// zlib counts in 32 bits, so it is given a part at a time.
-static uInt next_part(size_t left) {
-    return left < UINT_MAX ? (uInt)left : UINT_MAX;
-}
-
-static Error *inflate_member(Arena *arena, Bytes packed, uint64_t size, Bytes *plain) {
-    enum { MAX_DEFLATE_RATIO = 1032 };
-    if (size / MAX_DEFLATE_RATIO > packed.size)
-        return damaged();
-    z_stream stream = {.next_in = packed.start, .next_out = arena_try_allocate(arena, size)};
-    *plain = (Bytes){stream.next_out, size};
-    if (!stream.next_out || inflateInit2(&stream, -MAX_WBITS) != Z_OK)
-        return error_new(ERROR_MEMORY, "out of memory for %zu bytes", plain->size);
-    int status = Z_OK;
-    while (status == Z_OK) {
-        stream.avail_in = next_part(packed.size - stream.total_in);
-        stream.avail_out = next_part(size - stream.total_out);
-        status = inflate(&stream, Z_NO_FLUSH);
-    }
-    plain->size = stream.total_out;
-    inflateEnd(&stream);
-    return status == Z_STREAM_END ? NULL : damaged();
-}
-
-static Error *unpack(Arena *arena, Bytes file, const Member *member, Bytes *plain) {
+static const char *find_fault(Arena *arena, const Member *member) {
     if (member->is_encrypted)
-        return error_new(ERROR_UNSUPPORTED, "the archive is encrypted");
-    if (member->method != ZIP_STORED && member->method != ZIP_DEFLATED)
-        return error_new(ERROR_UNSUPPORTED,
-                         "compression method %d is not deflate, which numpy.savez_compressed uses",
-                         member->method);
+        return "the archive is encrypted";
+    if (member->method == ZIP_STORED || member->method == ZIP_DEFLATED)
+        return NULL;
+    return arena_printf(arena,
+                        "compression method %d is not deflate, which numpy.savez_compressed uses",
+                        member->method);
+}
+
+static Error *locate(FileContents contents, const Member *member, Storage *storage) {
+    enum { MAX_DEFLATE_RATIO = 1032 };
+    Bytes file = file_bytes(contents);
     const uint8_t *header = record_at(file, member->offset, ZIP_MEMBER, ZIP_MEMBER_BYTES);
     if (!header)
-        return damaged();
-    uint64_t start =
-        member->offset + ZIP_MEMBER_BYTES + field_read(header + 26, 2) + field_read(header + 28, 2);
-    if (!has_range(file, start, member->packed_size))
-        return damaged();
-    *plain = (Bytes){file.start + start, member->packed_size};
-    if (member->method == ZIP_DEFLATED)
-        TRY(inflate_member(arena, *plain, member->size, plain));
-    bool is_intact =
-        plain->size == member->size && crc32_z(0, plain->start, plain->size) == member->checksum;
-    return is_intact ? NULL : damaged();
+        return damaged_archive();
+    uint64_t start = member->offset + ZIP_MEMBER_BYTES + read_little_endian(header + 26, 2) +
+                     read_little_endian(header + 28, 2);
+    bool is_deflated = member->method == ZIP_DEFLATED;
+    if (!has_range(file, start, member->packed_size) ||
+        (member->method == ZIP_STORED && member->size != member->packed_size) ||
+        (is_deflated && member->size / MAX_DEFLATE_RATIO > member->packed_size))
+        return damaged_archive();
+    *storage = (Storage){{file.start + start, member->packed_size},
+                         member->size,
+                         contents.is_mapped,
+                         is_deflated,
+                         true,
+                         (uint32_t)member->checksum};
+    return NULL;
 }
 
-Error *npz_read(Bytes file, Error *(*visit)(void *context, Bytes npy), void *context) {
-    Arena *arena = arena_new();
+static const char *without_extension(Arena *arena, const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, ".npy") == 0 ? arena_string(arena, name, (size_t)(dot - name)) : name;
+}
+
+Error *npz_list(yoke_arrays *arrays, FileContents file) {
+    Arena *arena = arrays->arena;
     MemberList members = {0};
-    Error *error = read_directory(arena, file, &members);
-    for (int i = 0; i < members.count && !error; i++) {
-        Arena *scratch = arena_new();
-        Bytes plain = {0};
-        error = unpack(scratch, file, &members.items[i], &plain);
-        error = error_context(error ? error : visit(context, plain), "%s", members.items[i].name);
-        arena_free(scratch);
+    TRY(read_directory(arena, file_bytes(file), &members));
+    for (int i = 0; i < members.count; i++) {
+        const Member *member = &members.items[i];
+        SavedArray array = {without_extension(arena, member->name),
+                            arena_printf(arena, "%s: %s", arrays->name, member->name),
+                            find_fault(arena, member)};
+        if (!array.fault)
+            TRY(error_context(locate(file, member, &array.storage), "%s", member->name));
+        LIST_PUSH(arena, &arrays->arrays, array);
     }
-    arena_free(arena);
-    return error;
+    return NULL;
 }

@@ -1,7 +1,7 @@
 // The records of a zip archive, in the order in which they appear. Each is a signature, and then
 // little-endian fields. A size or an offset that is all ones has its true value in a zip64 record.
-#ifndef YOKE_FRONTENDS_COMMAND_NUMPY_ZIP_H
-#define YOKE_FRONTENDS_COMMAND_NUMPY_ZIP_H
+#ifndef YOKE_FRONTENDS_API_ARRAYS_ZIP_H
+#define YOKE_FRONTENDS_API_ARRAYS_ZIP_H
 
 enum {
     ZIP_MEMBER = 0x04034b50,  // before each member's bytes

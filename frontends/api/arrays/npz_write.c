@@ -4,8 +4,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "frontends/command/numpy/npz.h"
-#include "frontends/command/numpy/zip.h"
+#include "frontends/api/arrays/arrays.h"
+#include "frontends/api/arrays/zip.h"
 
 enum {
     ZIP64_VERSION = 45,

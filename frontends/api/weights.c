@@ -1,0 +1,195 @@
+// Finding inputs by name, and binding weights to them.
+//
+// A name is a path, whose parts are the same however they are joined: params['dense']['kernel'],
+// params.dense.kernel and params/dense/kernel all become "params/dense/kernel/" here. A file's
+// names may lack the first parts, but then all lack the same: that is the file's root. To try each
+// name alone would let a missing weight take another's value.
+#include <string.h>
+
+#include "frontends/api/arrays/arrays.h"
+#include "frontends/api/program.h"
+
+static const char *path_of(Arena *arena, const char *name) {
+    static const char JOINTS[] = "./[]'\"";
+    char *path = arena_allocate(arena, strlen(name) + 2), *end = path;
+    while (*(name += strspn(name, JOINTS))) {
+        size_t length = strcspn(name, JOINTS);
+        end = mempcpy(end, name, length);
+        *end++ = '/';
+        name += length;
+    }
+    return path;
+}
+
+static const char *input_path(Arena *arena, const yoke_program *program, int input) {
+    return path_of(arena, yoke_program_input_name(program, input));
+}
+
+int yoke_program_find_input(const yoke_program *program, const char *name) {
+    Arena *arena = arena_new();
+    const char *path = path_of(arena, name);
+    int found = -1;
+    for (int i = 0; *path && found < 0 && i < yoke_program_input_count(program); i++)
+        found = strcmp(path, input_path(arena, program, i)) == 0 ? i : -1;
+    arena_free(arena);
+    return found;
+}
+
+// Matching
+
+typedef struct {
+    const char *path;
+    int depth, votes;
+} Root;
+
+static int compare_roots(const Root *a, const Root *b) {
+    return a->votes != b->votes ? a->votes - b->votes : b->depth - a->depth;
+}
+
+// The root that matches the most inputs, and of those the shortest; "" if none matches any.
+static Error *find_root(Arena *arena, const Map *names, const yoke_program *program,
+                        const char **found) {
+    Map by_path = {0};
+    LIST(Root *) roots = {0};
+    for (int i = 0; i < yoke_program_input_count(program); i++) {
+        const char *path = input_path(arena, program, i), *rest = path;
+        for (int depth = 0; *rest && depth < MAX_RANK; depth++, rest = strchr(rest, '/') + 1) {
+            if (!map_find(names, rest, strlen(rest)))
+                continue;
+            size_t length = (size_t)(rest - path);
+            Root *root = map_find(&by_path, path, length);
+            if (!root) {
+                root =
+                    ARENA_COPY(arena, Root, (&(Root){arena_string(arena, path, length), depth}), 1);
+                map_store(arena, &by_path, path, length, root);
+                LIST_PUSH(arena, &roots, root);
+            }
+            root->votes++;
+        }
+    }
+    const Root *best = &(Root){""}, *rival = NULL;
+    for (int i = 0; i < roots.count; i++) {
+        int order = compare_roots(roots.items[i], best);
+        rival = order == 0 ? roots.items[i] : order > 0 ? NULL : rival;
+        best = order > 0 ? roots.items[i] : best;
+    }
+    *found = best->path;
+    if (!rival)
+        return NULL;
+    return error_new(ERROR_INVALID, "its names fit both %.*s and %.*s: name the argument it is for",
+                     (int)strlen(best->path) - 1, best->path, (int)strlen(rival->path) - 1,
+                     rival->path);
+}
+
+// `*root` is NULL if it is to be found.
+static Error *match(Arena *arena, const yoke_arrays *arrays, const yoke_program *program,
+                    const char **root, int *inputs) {
+    Map names = {0}; // each array's entry of `inputs`
+    for (int i = 0; i < arrays->arrays.count; i++)
+        inputs[i] = -1;
+    for (int i = 0; i < arrays->arrays.count; i++) {
+        const char *name = arrays->arrays.items[i].name, *path = path_of(arena, name);
+        if (map_find(&names, path, strlen(path)))
+            return error_new(ERROR_INVALID, "two arrays have the name %s", name);
+        map_store(arena, &names, path, strlen(path), &inputs[i]);
+    }
+    if (!*root)
+        TRY(find_root(arena, &names, program, root));
+    size_t length = strlen(*root);
+    for (int i = 0; i < yoke_program_input_count(program); i++) {
+        const char *path = input_path(arena, program, i);
+        int *input = *path && strncmp(path, *root, length) == 0
+                         ? map_find(&names, path + length, strlen(path + length))
+                         : NULL;
+        if (input)
+            *input = i;
+    }
+    return NULL;
+}
+
+yoke_error *yoke_arrays_match(const yoke_arrays *arrays, const yoke_program *program,
+                              const char *argument, int *inputs) {
+    Arena *arena = arena_new();
+    const char *root = argument ? path_of(arena, argument) : NULL;
+    Error *error = match(arena, arrays, program, &root, inputs);
+    arena_free(arena);
+    return error_context(error, "%s", arrays->name);
+}
+
+// Binding
+
+// The part of a path that tells weights from other inputs: the root, or else the argument.
+static size_t family_length(const char *path, const char *root) {
+    return *root ? strnlen(path, strlen(root)) : strcspn(path, "/");
+}
+
+static Error *check_complete(Arena *arena, const yoke_program *program, const char *root,
+                             const int *sources) {
+    Map families = {0};
+    PortList missing = {0};
+    for (int i = 0; i < program->signature.inputs.count; i++) {
+        const char *path = input_path(arena, program, i);
+        if (sources[i] >= 0)
+            map_store(arena, &families, path, family_length(path, root), arena);
+    }
+    for (int i = 0; i < program->signature.inputs.count; i++) {
+        const char *path = input_path(arena, program, i);
+        if (sources[i] < 0 &&
+            (!families.count || map_find(&families, path, family_length(path, root))))
+            LIST_PUSH(arena, &missing, program->signature.inputs.items[i]);
+    }
+    if (!families.count)
+        return error_new(ERROR_INVALID, "no array has the name of an input: %s",
+                         list_ports(arena, missing));
+    if (missing.count)
+        return error_new(ERROR_INVALID, "%d %s missing: %s", missing.count,
+                         missing.count == 1 ? "weight is" : "weights are",
+                         list_ports(arena, missing));
+    return NULL;
+}
+
+// For each input, its array or -1.
+static Error *find_sources(Arena *arena, const yoke_program *program, const yoke_arrays *arrays,
+                           const char *argument, int *sources) {
+    const char *root = argument ? path_of(arena, argument) : NULL;
+    int *inputs = ARENA_ARRAY(arena, int, arrays->arrays.count);
+    TRY(match(arena, arrays, program, &root, inputs));
+    for (int i = 0; i < program->signature.inputs.count; i++)
+        sources[i] = -1;
+    for (int i = 0; i < arrays->arrays.count; i++)
+        if (inputs[i] >= 0)
+            sources[inputs[i]] = i;
+    return check_complete(arena, program, root, sources);
+}
+
+// Takes over the tensors that are not NULL, and leaves the others' inputs as the program's.
+static void keep_weights(yoke_program *program, yoke_tensor *const *tensors) {
+    PortList *inputs = &program->signature.inputs;
+    int left = 0;
+    for (int i = 0; i < inputs->count; i++) {
+        if (tensors[i])
+            program->weights[inputs->items[i].slot] = tensors[i];
+        else
+            inputs->items[left++] = inputs->items[i];
+    }
+    inputs->count = left;
+}
+
+yoke_error *yoke_program_bind(yoke_program *program, yoke_arrays *weights, const char *argument) {
+    if (atomic_load(&program->references) > 1)
+        return error_new(ERROR_INVALID, "weights must be bound before a program's calls are made");
+    Arena *arena = arena_new();
+    int count = program->signature.inputs.count, *sources = ARENA_ARRAY(arena, int, count);
+    yoke_tensor **tensors = ARENA_ARRAY(arena, yoke_tensor *, count);
+    Error *error = error_context(find_sources(arena, program, weights, argument, sources), "%s",
+                                 weights->name);
+    for (int i = 0; i < count && !error; i++)
+        if (sources[i] >= 0)
+            error = yoke_arrays_load(weights, sources[i], program, i, &tensors[i]);
+    for (int i = 0; i < count && error; i++)
+        yoke_tensor_free(tensors[i]);
+    if (!error)
+        keep_weights(program, tensors);
+    arena_free(arena);
+    return error;
+}
