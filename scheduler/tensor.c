@@ -117,13 +117,14 @@ Error *tensor_new(Device *device, Type type, Tensor **tensor, Memory **memory) {
 
 Tensor *tensor_view(Type type, const void *data) {
     Tensor *tensor = tensor_adopt(NULL, type, (Memory *)data);
-    tensor->is_foreign = true;
+    tensor->is_foreign = tensor->settles = true;
     return tensor;
 }
 
 Tensor *tensor_borrow(Type type, const void *data) {
     Tensor *tensor = tensor_view(type, data);
     tensor->is_borrowed = true;
+    tensor->settles = false;
     return tensor;
 }
 
