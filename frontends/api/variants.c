@@ -304,6 +304,17 @@ static bool are_intact(const Variants *variants, Tensor *const *inputs) {
     return true;
 }
 
+static void note_effect(void *found, const Op *op) {
+    *(bool *)found |= op_int(op, ATTR_HAS_SIDE_EFFECT) != 0;
+}
+
+// A second attempt would repeat them.
+static bool has_side_effects(const Variants *variants) {
+    bool found = false;
+    region_walk(variants->function->body, note_effect, &found);
+    return found;
+}
+
 // Even a call that has spent an input leaves a better attempt for the next.
 static Error *run_variant(const Variants *variants, Variant *variant, const Run *run) {
     for (;;) {
@@ -315,7 +326,7 @@ static Error *run_variant(const Variants *variants, Variant *variant, const Run 
         pthread_mutex_lock(&variant->making);
         bool has_another = move_on(variants, variant, attempt, error);
         pthread_mutex_unlock(&variant->making);
-        if (!has_another || !are_intact(variants, run->inputs))
+        if (!has_another || !are_intact(variants, run->inputs) || has_side_effects(variants))
             return error;
         error_free(error);
     }
