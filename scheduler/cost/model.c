@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "passes/rewrite/trips.h"
-#include "scheduler/cost/work.h"
-
 static_assert((int)MAX_DEVICES <= (int)MAX_WORKERS, "each device is a worker");
 
 // Blocks are shared less than perfectly, and drivers keep some memory for themselves.
@@ -40,6 +37,7 @@ Model *model_new(Arena *arena, const Function *function, const PlanOptions *opti
         m->machine = machine_recall(arena, options->devices, count, options->profile_folder);
     for (int d = 0; d < count; d++) {
         m->profiles[d] = profile_of(m->machine, &options->devices[d]->info);
+        m->profiles[d].info.target = plan_target(options, d);
         cores += cores_needed(&m->profiles[d]);
         if (m->profiles[d].info.is_host)
             m->empty.host = d;
@@ -133,11 +131,10 @@ Price *model_price(Model *m, const Cluster *cluster) {
 
 static const Layout *lay_out(Scene scene, ClusterList clusters);
 
-static Cost kernel_cost(const Model *m, const Cluster *cluster, int d) {
+Cost model_cost(const Model *m, const Work *work, int d) {
     const Profile *profile = &m->profiles[d];
-    Work work = cluster_work(cluster, &profile->info.target);
-    return (Cost){work_seconds(&work, profile),
-                  profile->is_unified ? work.amounts[RATE_BYTES] / m->machine->bus_bytes : 0};
+    return (Cost){work_seconds(work, profile),
+                  profile->is_unified ? work->amounts[RATE_BYTES] / m->machine->bus_bytes : 0};
 }
 
 // What the region's own tasks make on the device, all of which may be live at once in a loop.
@@ -157,11 +154,8 @@ static Cost control_cost(Model *m, const Cluster *control, int d, const Layout *
     bool is_loop = op->opcode == OP_WHILE;
     Cost cost = {is_loop ? 0 : m->profiles[d].wait_seconds};
     for (int r = 0; r < op->region_count; r++) {
-        bool is_condition = is_loop && r == 0;
-        double runs = is_loop ? expected_trips(op) : 1.0 / op->region_count;
-        if (is_condition)
-            runs = loop_trips(op) == UNKNOWN_TRIPS ? runs + 1 : 0;
-        Scene scene = {m, op->regions[r], d, is_condition ? m->empty.host : d, runs};
+        double runs = region_runs(op, r);
+        Scene scene = {m, op->regions[r], d, is_loop && r == 0 ? m->empty.host : d, runs};
         layouts[r] = lay_out(scene, control->regions[r]);
         cost.seconds += runs * layouts[r]->schedule.outcome.seconds;
         cost.scratch = fmax(cost.scratch, bytes_made(layouts[r], d));
@@ -179,7 +173,8 @@ static const Cost *costs_of(Model *m, const Cluster *cluster) {
                 ARENA_ARRAY(m->arena, const Layout *, cluster->anchor->region_count);
             price->costs[d] = control_cost(m, cluster, d, price->regions[d]);
         } else {
-            price->costs[d] = kernel_cost(m, cluster, d);
+            Work work = cluster_work(cluster, &m->profiles[d].info.target);
+            price->costs[d] = model_cost(m, &work, d);
         }
     }
     price->is_priced = true;

@@ -5,7 +5,7 @@
 #ifndef YOKE_SCHEDULER_COST_MODEL_H
 #define YOKE_SCHEDULER_COST_MODEL_H
 
-#include "scheduler/cost/profile.h"
+#include "scheduler/cost/work.h"
 #include "scheduler/rules.h"
 #include "scheduler/search/problem.h"
 
@@ -37,6 +37,7 @@ typedef struct {
 
 Model *model_new(Arena *arena, const Function *function, const PlanOptions *options,
                  Boundary boundary, bool searches);
+Cost model_cost(const Model *model, const Work *work, int device);
 // Its caller sets `able` for each cluster, before a layout is made that has it.
 Price *model_price(Model *model, const Cluster *cluster);
 const Layout *model_layout(Model *model, ClusterList body);

@@ -181,16 +181,27 @@ static double added_transfers(const Layout *layout, int task, int to) {
     return seconds;
 }
 
-static bool lacks_room(const Layout *layout, int worker) {
-    double bytes = 0;
-    for (int i = 0;
-         isfinite(layout->problem.workers[worker].memory) && i < layout->problem.data.count; i++)
-        bytes +=
-            layout->problem.data.items[i].is_held ? layout->problem.data.items[i].footprint : 0;
-    return bytes > layout->problem.workers[worker].memory;
+// What else may keep a task from a worker.
+typedef struct {
+    double busy_seconds[MAX_DEVICES];
+    double held_bytes; // inputs, constants and results, wherever they are
+} Pressure;
+
+static Pressure pressure_of(const Layout *layout) {
+    const Problem *problem = &layout->problem;
+    Pressure pressure = {0};
+    for (int t = 0; t < problem->tasks.count; t++) {
+        int worker = layout->schedule.workers[t];
+        pressure.busy_seconds[worker] += problem->tasks.items[t].costs[worker].seconds;
+    }
+    for (int i = 0; i < problem->data.count; i++)
+        pressure.held_bytes +=
+            problem->data.items[i].is_held ? problem->data.items[i].footprint : 0;
+    return pressure;
 }
 
-static const char *reason_for(const Placer *p, const Layout *layout, int task, uint32_t crowded) {
+static const char *reason_for(const Placer *p, const Layout *layout, int task,
+                              const Pressure *pressure) {
     const Cost *costs = layout->problem.tasks.items[task].costs;
     int chosen = layout->schedule.workers[task], rival = -1;
     for (int d = 0; d < layout->problem.worker_count; d++)
@@ -209,9 +220,13 @@ static const char *reason_for(const Placer *p, const Layout *layout, int task, u
     if (transfers >= saving)
         return arena_printf(p->arena, "%s, but add %s of transfers", rivals,
                             seconds_string(scratch, transfers));
-    return arena_printf(p->arena, "%s, but %s", rivals,
-                        crowded >> rival & 1 ? "is short of memory"
-                                             : "the plan as a whole would not gain");
+    const char *why = "the plan as a whole would not gain";
+    if (pressure->held_bytes > layout->problem.workers[rival].memory)
+        why = "is short of memory";
+    else if (pressure->busy_seconds[rival] + costs[rival].seconds >
+             layout->schedule.outcome.seconds)
+        why = "has other work";
+    return arena_printf(p->arena, "%s, but %s", rivals, why);
 }
 
 // Adopting a layout
@@ -236,15 +251,13 @@ static ClusterList in_order(const Placer *p, const Layout *layout) {
 }
 
 static ClusterList adopt(const Placer *p, const Layout *layout) {
-    uint32_t crowded = 0;
-    for (int d = 0; d < layout->problem.worker_count; d++)
-        crowded |= (uint32_t)lacks_room(layout, d) << d;
+    Pressure pressure = pressure_of(layout);
     for (int t = 0; t < layout->tasks.count; t++) {
         Cluster *cluster = layout->tasks.items[t];
         Choice *choice = &p->plan->choices[cluster->id];
         choice->device = layout->schedule.workers[t];
         if (choice->able & (choice->able - 1) && cluster->id < p->first_added_id)
-            choice->reason = reason_for(p, layout, t, crowded);
+            choice->reason = reason_for(p, layout, t, &pressure);
         const Layout **regions = model_price(p->model, cluster)->regions[choice->device];
         for (int r = 0; regions && r < cluster->anchor->region_count; r++)
             cluster->regions[r] = adopt(p, regions[r]);

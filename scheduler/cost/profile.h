@@ -8,7 +8,8 @@ typedef enum {
 #define RATE(id, ...) RATE_##id,
 #include "scheduler/cost/rates.def"
     RATE_COUNT,
-    RATES_BY_CORE = RATE_SERIAL_STEPS, // those before it grow with the cores
+    RATES_BY_CORE = RATE_SERIAL_STEPS,      // those before it grow with the cores
+    RATES_OF_KERNELS = RATE_UPLOADED_BYTES, // and those before this are not about transfers
 } Rate;
 
 const char *rate_name(Rate rate);

@@ -207,7 +207,7 @@ static void print_profile(Text *text, const Profile *profile) {
     print_number(text, ",\n      ", "launch_seconds", profile->launch_seconds);
     print_number(text, ", ", "wait_seconds", profile->wait_seconds);
     text_append(text, ",\n      \"per_second\": {");
-    for (int r = 0; r < (info->is_host ? RATE_UPLOADED_BYTES : RATE_COUNT); r++)
+    for (int r = 0; r < (info->is_host ? RATES_OF_KERNELS : RATE_COUNT); r++)
         print_number(text, r ? ",\n        " : "\n        ", rate_name((Rate)r), profile->rates[r]);
     text_append(text, "\n      }\n    }");
 }

@@ -25,6 +25,14 @@ double expected_trips(const Op *loop) {
     return trips == UNKNOWN_TRIPS ? GUESSED_TRIPS : (double)trips;
 }
 
+double region_runs(const Op *control, int region) {
+    if (control->opcode != OP_WHILE)
+        return 1.0 / control->region_count;
+    if (region == 1)
+        return expected_trips(control);
+    return loop_trips(control) == UNKNOWN_TRIPS ? GUESSED_TRIPS + 1 : 0;
+}
+
 static void note_f64(void *found, const Op *op) {
     for (int i = 0; i < op->operand_count; i++)
         *(bool *)found |= element_part(op->operands[i]->type.element) == ELEMENT_F64;

@@ -20,5 +20,7 @@ bool cluster_uses_f64(const Cluster *cluster);
 double typical_bytes(Type type);
 // A guess, unless the while counts them.
 double expected_trips(const Op *loop);
+// For each run of a while or a case. A counted loop's condition never runs.
+double region_runs(const Op *control, int region);
 
 #endif

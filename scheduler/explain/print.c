@@ -154,6 +154,8 @@ static void print_json_cluster(Text *text, const Report *r, const Entry *entry) 
     print_string(text, ", ", "reason", entry->choice->reason);
     text_append(text, ", ");
     print_milliseconds(text, entry->seconds);
+    text_append(text, ", \"runs\": ");
+    json_append_number(text, entry->runs);
     text_append(text, ", \"ops\": [");
     for (int i = 0; i < cluster->ops.count; i++)
         text_printf(text, "%s\"%s\"", i ? ", " : "", op_info(cluster->ops.items[i])->name);

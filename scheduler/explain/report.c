@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "passes/rewrite/trips.h"
-#include "scheduler/cost/work.h"
-
 static const char *place_name(const Report *r, int place) {
     const PlanOptions *options = &r->plan->options;
     return place < options->device_count ? options->devices[place]->info.name : "host";
@@ -80,20 +77,19 @@ static Model *predict(Report *r) {
     return model;
 }
 
-static void add_entries(Report *r, Model *model, ClusterList clusters, int depth) {
+static void add_entries(Report *r, Model *model, ClusterList clusters, int depth, double runs) {
     for (int i = 0; i < clusters.count; i++) {
         const Cluster *cluster = clusters.items[i];
         const Choice *choice = &r->plan->choices[cluster->id];
         LIST_PUSH(r->arena, &r->entries,
                   (Entry){choice, place_name(r, choice->device), depth,
-                          model_price(model, cluster)->costs[choice->device].seconds});
+                          model_price(model, cluster)->costs[choice->device].seconds, runs});
         for (int o = 0; o < cluster->outputs.count; o++)
             set_maker(r, cluster->outputs.items[o], cluster->name);
-        bool is_counted =
-            cluster->kind == CLUSTER_CONTROL && cluster->anchor->opcode == OP_WHILE &&
-            loop_trips(cluster->anchor) != UNKNOWN_TRIPS; // so its condition never runs
-        for (int n = is_counted; cluster->regions && n < cluster->anchor->region_count; n++)
-            add_entries(r, model, cluster->regions[n], depth + 1);
+        for (int n = 0; cluster->regions && n < cluster->anchor->region_count; n++)
+            if (region_runs(cluster->anchor, n) > 0)
+                add_entries(r, model, cluster->regions[n], depth + 1,
+                            runs * region_runs(cluster->anchor, n));
     }
 }
 
@@ -162,7 +158,7 @@ Report report_of(Arena *arena, const Plan *plan) {
         set_maker(&r, body->parameters[i], arena_printf(arena, "input %d", i));
     Model *model = predict(&r);
     r.model = model;
-    add_entries(&r, model, plan->clusters, 0);
+    add_entries(&r, model, plan->clusters, 0, 1);
     add_moves(&r);
     find_idle_pins(&r);
     return r;

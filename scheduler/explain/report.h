@@ -20,6 +20,7 @@ typedef struct {
     const char *device;
     int depth;      // among loops and cases
     double seconds; // for one run of it, as predicted; 0 if it has no time of its own
+    double runs;    // that a call is expected to make of it
     MoveList moves; // that are made for it
 } Entry;
 

@@ -1,9 +1,13 @@
-// Local improvement: tries small changes to a schedule, and keeps those that do no harm. They are
-// drawn from a fixed seed, so a problem always gets the same answer.
+// Local improvement: tries small changes to a schedule, and goes on from those that do no harm. At
+// first it bears a little harm too, so as to get out of a hollow; in the last third, none. The
+// changes are drawn from a fixed seed, so a problem always gets the same answer.
 #include <string.h>
 
 #include "scheduler/search/search.h"
 #include "support/random.h"
+
+// The most harm, in tasks of average length.
+static const double FIRST_LOSS = 2;
 
 typedef struct {
     const Search *search;
@@ -81,16 +85,23 @@ static void copy_schedule(Schedule *to, const Schedule *from, int count) {
     to->outcome = from->outcome;
 }
 
-void improve_schedule(const Search *s, int64_t trials, Schedule *schedule) {
+void improve_schedule(const Search *s, int64_t trials, Schedule *best) {
     int count = s->problem->tasks.count;
     Improver m = {s, {(uint64_t)trials}, count, blank_schedule(s->arena, count)};
-    for (; trials > 0; trials--) {
-        copy_schedule(&m.trial, schedule, count);
+    Schedule current = blank_schedule(s->arena, count);
+    copy_schedule(&current, best, count);
+    for (int64_t left = trials; left > 0; left--) {
+        copy_schedule(&m.trial, &current, count);
         do
             change(&m);
         while (pick(&m, 3) == 0);
         m.trial.outcome = timeline_play(s->timeline, &m.trial);
-        if (!outcome_is_better(schedule->outcome, m.trial.outcome))
-            copy_schedule(schedule, &m.trial, count);
+        double warmth = fmax(1.5 * (double)left / (double)trials - 0.5, 0);
+        Outcome limit = current.outcome;
+        limit.seconds *= 1 + warmth * random_fraction(&m.random) * FIRST_LOSS / count;
+        if (!outcome_is_better(limit, m.trial.outcome))
+            copy_schedule(&current, &m.trial, count);
+        if (outcome_is_better(current.outcome, best->outcome))
+            copy_schedule(best, &current, count);
     }
 }

@@ -2,7 +2,7 @@
 #include "scheduler/search/search.h"
 
 enum {
-    TRIALS_PER_PAIR = 3, // of tasks, for each start
+    TRIALS_PER_PAIR = 4, // of tasks, for each start
     MOST_STEPS = 400000, // tasks played, over all trials; it bounds the time that planning takes
 };
 
@@ -82,6 +82,7 @@ Schedule search_schedule(Arena *arena, const Problem *problem) {
 
     // Half of the trials are spread over the starts, and half go to the one that then leads.
     int64_t trials = min_i64(TRIALS_PER_PAIR * tasks * tasks * count, MOST_STEPS / 2 / tasks);
+    trials = trials < tasks / count ? 0 : trials; // too few to matter
     for (int i = 0; i < count; i++)
         improve_schedule(&s, trials / count + i, &starts[i]);
     Schedule *best = best_of(starts, count);

@@ -23,6 +23,6 @@ Schedule blank_schedule(Arena *arena, int count);
 // list.c. Looking ahead, it also counts the least time that the tasks after each would then need.
 Schedule list_schedule(const Search *s, bool looks_ahead);
 // improve.c
-void improve_schedule(const Search *s, int64_t trials, Schedule *schedule);
+void improve_schedule(const Search *s, int64_t trials, Schedule *best);
 
 #endif

@@ -7,32 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double ABSENT = -1;
-
-typedef struct {
-    double free, link_free;
-    double held, live, peak; // bytes; the last two are of what is not held
-    bool is_used;
-} Lane;
-
-typedef struct {
-    double cores_free, bus_free;
-    double barrier; // when the last task that ran alone ended
-    double end, effort;
-    Lane lanes[MAX_PLACES];
-} Clocks;
-
-struct Timeline {
-    const Problem *problem;
-    int places;
-    Clocks clocks;
-    double *ready;         // by datum and place: since when it is there, or ABSENT
-    int *origin;           // by datum
-    int *readers, *unread; // by datum: in all, and yet to run
-    double **marks;        // the entries of `ready` that the latest task set
-    int mark_count;
-};
-
 // The effort breaks ties, so that nothing is moved for no gain.
 bool outcome_is_better(Outcome a, Outcome b) {
     static const double EFFORT_WEIGHT = 0.01;
@@ -77,14 +51,10 @@ static double later(double a, double b) {
     return a > b ? a : b;
 }
 
-static double *ready_at(const Timeline *t, int datum, int place) {
-    return &t->ready[datum * t->places + place];
-}
-
 static void arrive(Timeline *t, int datum, int place, double time) {
     const Datum *what = &t->problem->data.items[datum];
     Lane *lane = &t->clocks.lanes[place];
-    *(t->marks[t->mark_count++] = ready_at(t, datum, place)) = time;
+    *(t->marks[t->mark_count++] = timeline_ready(t, datum, place)) = time;
     *(what->is_held ? &lane->held : &lane->live) += what->footprint;
     lane->peak = later(lane->peak, lane->live);
 }
@@ -95,7 +65,7 @@ void timeline_reset(Timeline *t) {
     for (int i = 0; i < t->problem->data.count; i++) {
         const Datum *datum = &t->problem->data.items[i];
         for (int place = 0; place < t->places; place++)
-            *ready_at(t, i, place) = ABSENT;
+            *timeline_ready(t, i, place) = ABSENT;
         t->unread[i] = t->readers[i];
         t->origin[i] = datum->home;
         if (datum->maker == NO_TASK && datum->home != ANYWHERE)
@@ -132,16 +102,16 @@ static double transfer(Timeline *t, int datum, int from, int to, double ready) {
 
 // When the datum is in the place, having been brought there if need be.
 static double bring(Timeline *t, int datum, int place) {
-    double ready = *ready_at(t, datum, place);
+    double ready = *timeline_ready(t, datum, place);
     if (ready != ABSENT)
         return ready;
     int origin = t->origin[datum], host = t->problem->host;
     if (origin == ANYWHERE)
         ready = 0;
     else if (t->problem->data.items[datum].bytes == 0)
-        ready = *ready_at(t, datum, origin);
+        ready = *timeline_ready(t, datum, origin);
     else if (place == host)
-        ready = transfer(t, datum, origin, host, *ready_at(t, datum, origin));
+        ready = transfer(t, datum, origin, host, *timeline_ready(t, datum, origin));
     else
         ready = transfer(t, datum, host, place, bring(t, datum, host));
     arrive(t, datum, place, ready);
@@ -189,7 +159,7 @@ Outcome timeline_try(Timeline *t, int task, int worker) {
 static void release_if_read(Timeline *t, int datum) {
     const Datum *what = &t->problem->data.items[datum];
     for (int place = 0; !t->unread[datum] && !what->is_held && place < t->places; place++)
-        if (*ready_at(t, datum, place) != ABSENT)
+        if (*timeline_ready(t, datum, place) != ABSENT)
             t->clocks.lanes[place].live -= what->footprint;
 }
 

@@ -4,7 +4,35 @@
 
 #include "scheduler/search/problem.h"
 
-typedef struct Timeline Timeline;
+static const double ABSENT = -1;
+
+typedef struct {
+    double free, link_free;
+    double held, live, peak; // bytes; the last two are of what is not held
+    bool is_used;
+} Lane;
+
+typedef struct {
+    double cores_free, bus_free;
+    double barrier; // when the last task that ran alone ended
+    double end, effort;
+    Lane lanes[MAX_PLACES];
+} Clocks;
+
+typedef struct {
+    const Problem *problem;
+    int places;
+    Clocks clocks;
+    double *ready;         // by datum and place: since when it is there, or ABSENT
+    int *origin;           // by datum
+    int *readers, *unread; // by datum: in all, and yet to run
+    double **marks;        // the entries of `ready` that the latest task set
+    int mark_count;
+} Timeline;
+
+static inline double *timeline_ready(const Timeline *t, int datum, int place) {
+    return &t->ready[datum * t->places + place];
+}
 
 Timeline *timeline_new(Arena *arena, const Problem *problem);
 void timeline_reset(Timeline *timeline);

@@ -1,4 +1,4 @@
-"""Just enough of the C API, through ctypes, for the tests and the benchmark of unknown shapes."""
+"""Just enough of the C API, through ctypes, for the tests of unknown shapes and for benchmarks."""
 
 import ctypes
 import json
@@ -79,6 +79,14 @@ class Program:
         """For f32 inputs."""
         types = [type_of(shape) for shape in shapes]
         self.call("program_compile", self.program, (Type * len(types))(*types), len(types))
+
+    def plan(self, *shapes: tuple[int, ...]) -> bytes:
+        """As JSON, for f32 inputs."""
+        types, text = (Type * len(shapes))(*map(type_of, shapes)), c_char_p()
+        self.call("program_plan", self.program, types, len(types), 1, byref(text))
+        plan = text.value or b""
+        self.call("text_free", text)
+        return plan
 
     def kernels_compiled(self) -> int:
         text = c_char_p()

@@ -26,16 +26,15 @@ static void fit_rates(const Measurement *measured, Profile *profile) {
 
 static Error *measure_latency(yoke_context *context, Profile *profile) {
     Measurement one, chain;
-    TRY(time_probe(context, &PROBE_OF_ONE_OP, TIME_UNFUSED, &one));
-    TRY(time_probe(context, &PROBE_OF_A_CHAIN, TIME_UNFUSED, &chain));
+    TRY(time_probe(context, &PROBE_OF_ONE_OP, &one));
+    TRY(time_probe(context, &PROBE_OF_A_CHAIN, &chain));
     profile->launch_seconds = fmax(chain.seconds - one.seconds, 0) / (PROBE_CHAIN - 1);
     profile->wait_seconds = fmax(one.seconds - profile->launch_seconds, 0);
     return NULL;
 }
 
 static bool has_rate(const DeviceInfo *device, Rate rate) {
-    if (rate == RATE_UPLOADED_BYTES || rate == RATE_DOWNLOADED_BYTES ||
-        rate == RATE_LIBRARY_MULTIPLY_ADDS)
+    if (rate >= RATES_OF_KERNELS || rate == RATE_LIBRARY_MULTIPLY_ADDS)
         return !device->is_host;
     return rate != RATE_F64_INSTRUCTIONS || device->target.has_f64;
 }
@@ -52,7 +51,7 @@ static void measure_library(Settings settings, Profile *profile, Measurement *me
     yoke_context *context = NULL;
     Error *error = context_open(&settings, &context);
     if (!error)
-        error = time_probe(context, &PROBES[RATE_LIBRARY_MULTIPLY_ADDS], TIME_RESIDENT, measured);
+        error = time_probe(context, &PROBES[RATE_LIBRARY_MULTIPLY_ADDS], measured);
     if (error) {
         *measured = (Measurement){0};
         profile->rates[RATE_LIBRARY_MULTIPLY_ADDS] = 1;
@@ -67,13 +66,12 @@ static Error *measure_device(yoke_context *context, const Settings *settings, Pr
     TRY(measure_latency(context, profile));
     Measurement measured[RATE_COUNT] = {0};
     for (int r = 0; r < RATE_COUNT; r++) {
-        TimingMode mode = r == RATE_UPLOADED_BYTES     ? TIME_UPLOAD
-                          : r == RATE_DOWNLOADED_BYTES ? TIME_DOWNLOAD
-                                                       : TIME_RESIDENT;
         if (r == RATE_LIBRARY_MULTIPLY_ADDS)
             measure_library(*settings, profile, &measured[r]);
+        else if (has_rate(device, (Rate)r) && r >= RATES_OF_KERNELS)
+            TRY(time_transfer(context->devices.items[0], (Rate)r, &measured[r]));
         else if (has_rate(device, (Rate)r))
-            TRY(error_context(time_probe(context, &PROBES[r], mode, &measured[r]), "measuring %s",
+            TRY(error_context(time_probe(context, &PROBES[r], &measured[r]), "measuring %s",
                               rate_name((Rate)r)));
     }
     fit_rates(measured, profile);
@@ -100,7 +98,7 @@ static Error *measure_bus(Settings settings, double *bytes_per_second) {
     yoke_context *context;
     TRY(context_open(&settings, &context));
     Measurement stream;
-    Error *error = time_probe(context, &PROBES[RATE_BYTES], TIME_RESIDENT, &stream);
+    Error *error = time_probe(context, &PROBES[RATE_BYTES], &stream);
     yoke_context_free(context);
     *bytes_per_second = error ? 0 : stream.work.amounts[RATE_BYTES] / stream.seconds;
     return error;

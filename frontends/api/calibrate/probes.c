@@ -109,13 +109,7 @@ static const char LOOP[] =
     "  return %0#1 : $\n"
     "}";
 
-static const char FIRST_ELEMENT[] =
-    "func.func @main(%a: $) -> tensor<1xf32> {\n"
-    "  %0 = stablehlo.slice %a [0:1] : ($) -> tensor<1xf32>\n"
-    "  return %0 : tensor<1xf32>\n"
-    "}";
-
-const Probe PROBES[RATE_COUNT] = {
+const Probe PROBES[RATES_OF_KERNELS] = {
     [RATE_BYTES] = {"tensor<4194304xf32>", SUM},
     [RATE_INSTRUCTIONS] = {"tensor<1048576xf32>", FORMULA},
     [RATE_F64_INSTRUCTIONS] = {"tensor<262144xf64>", FORMULA},
@@ -132,9 +126,8 @@ const Probe PROBES[RATE_COUNT] = {
     [RATE_RANKED_ELEMENTS] = {"tensor<64x2048xf32>", TOP_K("2048")},
     [RATE_COMPARISONS] = {"tensor<64x1024xf32>", SORT},
     [RATE_SERIAL_STEPS] = {"tensor<4xf32>", LOOP},
-    [RATE_UPLOADED_BYTES] = {"tensor<4194304xf32>", FIRST_ELEMENT},
-    [RATE_DOWNLOADED_BYTES] = {"tensor<4194304xf32>", SUM},
 };
 // clang-format on
 
-const Probe PROBE_OF_ONE_OP = {"tensor<4xf32>", SUM}, PROBE_OF_A_CHAIN = {"tensor<4xf32>", CHAIN};
+const Probe PROBE_OF_ONE_OP = {"tensor<4xf32>", SUM},
+            PROBE_OF_A_CHAIN = {"tensor<4xf32>", CHAIN, true};

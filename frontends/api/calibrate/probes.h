@@ -10,10 +10,11 @@ enum { PROBE_INDICES = 1 << 16 };
 // A program, in which `$` stands for a tensor type.
 typedef struct {
     const char *type, *text;
+    bool is_unfused; // each op gets a kernel
 } Probe;
 
 // For each rate, one whose time is mostly due to it.
-extern const Probe PROBES[RATE_COUNT];
+extern const Probe PROBES[RATES_OF_KERNELS];
 
 // Next to no work, in one op and in PROBE_CHAIN.
 enum { PROBE_CHAIN = 9 };
