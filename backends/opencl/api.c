@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "backends/opencl/clblast.h"
+#include "support/library.h"
 
 Error *opencl_load(const char *library, OpenClApi *api) {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
@@ -42,9 +43,14 @@ Error *opencl_refuse_if_inherited(void) {
 }
 
 // An OpenCL that the process has already comes first: that is how Oclgrind and tracers step in.
+// Then comes the system's loader, which knows where its drivers are. A loader that yoke carries is
+// the last resort; once open it answers to the same name, for CLBlast too.
 static void open_loader(void) {
+    static const char NAME[] = "libOpenCL.so.1";
     bool is_loaded = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
-    loader.error = opencl_load(is_loaded ? NULL : "libOpenCL.so.1", &loader.api);
+    if (!is_loaded && !dlopen(NAME, RTLD_NOW | RTLD_LOCAL))
+        open_beside_yoke("libyoke_opencl.so");
+    loader.error = opencl_load(is_loaded ? NULL : NAME, &loader.api);
     if (!loader.error)
         pthread_atfork(NULL, NULL, inherit_loader);
 }

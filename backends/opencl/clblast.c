@@ -2,27 +2,13 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
-#include "support/text.h"
+#include "support/library.h"
 
 static struct {
     ClBlastApi api;
     Error *error;
 } installed;
-
-// A path that is not absolute may have lost its meaning since yoke was loaded.
-static void *open_beside_yoke(const char *library) {
-    Dl_info own;
-    if (!dladdr(&installed, &own) || own.dli_fname[0] != '/')
-        return NULL;
-    Text path = {0};
-    text_printf(&path, "%.*s/%s", (int)(strrchr(own.dli_fname, '/') - own.dli_fname), own.dli_fname,
-                library);
-    void *handle = dlopen(path.chars, RTLD_NOW | RTLD_LOCAL);
-    text_free(&path);
-    return handle;
-}
 
 Error *clblast_load(const char *library, ClBlastApi *api) {
     void *handle = open_beside_yoke(library);

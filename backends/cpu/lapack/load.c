@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/library.h"
 
 static const char BUNDLED[] = "libyoke_lapack.so";
 static const char *const SYSTEM[] = {"libopenblas.so.0", "liblapack.so.3"};
@@ -30,23 +30,16 @@ static Fortran *symbol_in(void *handle, const char *name) {
     return routine;
 }
 
-static void try_opening(const char *path) {
-    void *handle = library ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+static void take_if_lapack(void *handle) {
     if (handle && symbol_in(handle, "dgeev")) // some builds of OpenBLAS hold only the BLAS
         library = handle;
     else if (handle)
         dlclose(handle);
 }
 
-static void try_bundled(void) {
-    Dl_info self;
-    const char *slash = dladdr(BUNDLED, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    if (!slash)
-        return;
-    Text path = {0};
-    text_printf(&path, "%.*s/%s", (int)(slash - self.dli_fname), self.dli_fname, BUNDLED);
-    try_opening(path.chars);
-    text_free(&path);
+static void try_opening(const char *path) {
+    if (!library)
+        take_if_lapack(dlopen(path, RTLD_NOW | RTLD_LOCAL));
 }
 
 static void open_library(void) {
@@ -56,7 +49,7 @@ static void open_library(void) {
         (void)snprintf(problem, sizeof problem, "YOKE_LAPACK=%s is not a LAPACK library", chosen);
         return;
     }
-    try_bundled();
+    take_if_lapack(open_beside_yoke(BUNDLED));
     for (int i = 0; i < COUNT_OF(SYSTEM); i++)
         try_opening(SYSTEM[i]);
     (void)snprintf(problem, sizeof problem,
