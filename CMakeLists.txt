@@ -5,6 +5,7 @@ option(YOKE_WERROR "Treat warnings as errors" OFF)
 option(YOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(YOKE_SANITIZE_THREADS "Also test the executor under ThreadSanitizer" OFF)
 option(YOKE_VERIFY "Verify the graph after every pass, and every kernel" ${YOKE_SANITIZE})
+option(YOKE_STANDALONE "Carry LLVM, CLBlast and an OpenCL loader, as the bundle and the wheel do" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -32,6 +33,9 @@ if(YOKE_VERIFY OR CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 
 find_package(Threads REQUIRED)
+if(YOKE_STANDALONE)
+  find_library(ZLIB_LIBRARY libz.a REQUIRED)
+endif()
 find_package(ZLIB REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED) # headers only: the loader is opened at run time
 find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED) # and so is CLBlast
@@ -47,7 +51,7 @@ set_source_files_properties(frontends/api/basics.c PROPERTIES
 
 # libyoke is the core with all but yoke.h hidden.
 add_library(yoke_shared SHARED $<TARGET_OBJECTS:yoke_core>)
-target_include_directories(yoke_shared PUBLIC include)
+target_include_directories(yoke_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(yoke_shared PRIVATE $<TARGET_PROPERTY:yoke_core,LINK_LIBRARIES>)
 target_link_options(yoke_shared PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(yoke_shared PROPERTIES OUTPUT_NAME yoke VERSION ${PROJECT_VERSION}
@@ -58,9 +62,10 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS frontends/command/*.c)
 add_executable(yoke ${command_sources} support/arena.c support/base.c support/error.c
                     support/file.c support/text.c)
 target_include_directories(yoke PRIVATE .)
-target_link_libraries(yoke PRIVATE yoke_shared)
+target_link_libraries(yoke PRIVATE yoke_shared m)
 
 include(cmake/plugin.cmake)
+include(cmake/install.cmake)
 
 foreach(example run_from_c classify)
   add_executable(${example} examples/${example}.c)

@@ -336,6 +336,7 @@ typedef struct yoke_check_report {
     yoke_outcome outcome;
     const char *explanation; // "" for a pass
     int done, total;         // cases, this one included
+    yoke_status status;      // of the error that ended the case, if one did
 } yoke_check_report;
 
 typedef void yoke_check_observer(void *user, const yoke_check_report *report);

@@ -5,7 +5,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install.sh gcc libc6-dev cmake ninja-build python3 llvm-19-dev zlib1g-dev libcunit1-dev \
-  opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd libclblast-dev libopenblas0-pthread
+scripts/install.sh gcc libc6-dev cmake ninja-build python3 llvm-19-dev zlib1g-dev libzstd-dev \
+  libcunit1-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd libclblast-dev \
+  libopenblas0-pthread
 # As a variable, the generator gives way to that of a folder that is already configured.
 CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build "$@"

@@ -7,7 +7,7 @@
 
 typedef struct {
     int counts[YOKE_SKIPPED + 1];
-    bool shows_progress;
+    bool shows_progress, skips_unsupported;
 } Tally;
 
 static void erase_progress(const Tally *tally) {
@@ -17,10 +17,12 @@ static void erase_progress(const Tally *tally) {
 
 static void observe(void *user, const yoke_check_report *report) {
     Tally *tally = user;
-    tally->counts[report->outcome]++;
+    bool is_excused = tally->skips_unsupported && report->status == YOKE_UNSUPPORTED;
+    yoke_outcome outcome = is_excused ? YOKE_SKIPPED : report->outcome;
+    tally->counts[outcome]++;
     erase_progress(tally);
-    if (report->outcome != YOKE_PASSED) {
-        printf("%s %s\n  %s\n", report->outcome == YOKE_FAILED ? "FAILED" : "SKIPPED", report->name,
+    if (outcome != YOKE_PASSED) {
+        printf("%s %s\n  %s\n", outcome == YOKE_FAILED ? "FAILED" : "SKIPPED", report->name,
                report->explanation);
         (void)fflush(stdout);
     }
@@ -36,7 +38,8 @@ Error *verb_check(Job *job) {
     // The compiler is what is being checked, and these kernels would crowd out the user's own.
     TRY(yoke_options_set(job->options, "cache", "off"));
     TRY(yoke_context_new(job->options, &job->context));
-    Tally tally = {.shows_progress = isatty(STDERR_FILENO)};
+    Tally tally = {.shows_progress = isatty(STDERR_FILENO),
+                   .skips_unsupported = job->skips_unsupported};
     TRY(yoke_check(job->context, job->words.items, job->words.count, NULL, observe, &tally));
     erase_progress(&tally);
     const int *counts = tally.counts;

@@ -28,7 +28,8 @@ typedef struct {
     TensorList inputs, results;
     LIST(yoke_arrays *) files;
     Draft *stats_draft;
-    bool failed; // the verb has already said why
+    bool skips_unsupported; // check: a case that the devices lack the means for does not fail
+    bool failed;            // the verb has already said why
 } Job;
 
 struct Verb {
@@ -49,15 +50,21 @@ void print_help(const Verb *verb);
 // These two take the first word for the program. `name` is what messages call it.
 MUST_USE Error *load_source(Job *job, const char **name);
 MUST_USE Error *load_program(Job *job);
+// Frees it, with its inputs and results.
+void unload_program(Job *job);
 
 // inputs.c: from the words after the program.
 MUST_USE Error *load_inputs(Job *job);
 void close_files(Job *job);
 
-// The verbs, in run.c, inspect.c and check.c.
+// run.c: call the loaded program on its inputs; once for results, or often for a time.
+MUST_USE Error *call_job(Job *job);
+MUST_USE Error *time_job(Job *job, double *median_ms, int *runs);
+
+// The verbs, in run.c, inspect.c, check.c and qualify/.
 MUST_USE Error *verb_run(Job *job), *verb_bench(Job *job), *verb_plan(Job *job);
 MUST_USE Error *verb_opt(Job *job), *verb_info(Job *job), *verb_devices(Job *job);
-MUST_USE Error *verb_check(Job *job);
+MUST_USE Error *verb_check(Job *job), *verb_qualify(Job *job);
 
 // As a literal starts: 2x?xf32.
 const char *type_text(Arena *arena, yoke_type type);

@@ -12,6 +12,14 @@ Error *load_source(Job *job, const char **name) {
                              : file_read(word, &job->source);
 }
 
+void unload_program(Job *job) {
+    for (int i = 0; i < job->inputs.count; i++)
+        yoke_tensor_free(job->inputs.items[i]);
+    for (int i = 0; i < job->results.count; i++)
+        yoke_tensor_free(job->results.items[i]);
+    yoke_program_free(job->program);
+}
+
 Error *load_program(Job *job) {
     const char *name;
     TRY(load_source(job, &name));

@@ -20,6 +20,8 @@ const Verb VERBS[] = {
      "exceptions shard sizes", verb_check},
     {"info", "PROGRAM", "list a program's inputs and results", 1, 1, "", verb_info},
     {"devices", "", "list this machine's devices", 0, 0, "json calibrate", verb_devices},
+    {"qualify", "[FOLDER]", "test and time an OpenCL device, and print a report", 0, 1, "",
+     verb_qualify},
     {NULL},
 };
 
@@ -31,11 +33,7 @@ void print_text(char *text) {
 static void free_job(Job *job) {
     close_files(job);
     draft_free(job->stats_draft);
-    for (int i = 0; i < job->inputs.count; i++)
-        yoke_tensor_free(job->inputs.items[i]);
-    for (int i = 0; i < job->results.count; i++)
-        yoke_tensor_free(job->results.items[i]);
-    yoke_program_free(job->program);
+    unload_program(job);
     yoke_context_free(job->context);
     yoke_options_free(job->options);
     file_release(&job->source);

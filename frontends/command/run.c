@@ -24,7 +24,7 @@ static Error *load(Job *job, double *program_ms) {
     return load_inputs(job);
 }
 
-static Error *call(Job *job) {
+Error *call_job(Job *job) {
     return yoke_program_run(job->program, job->inputs.items, job->inputs.count, job->results.items,
                             job->results.count);
 }
@@ -52,7 +52,7 @@ static Error *draft_stats(Job *job) {
 
 Error *verb_run(Job *job) {
     TRY(load(job, NULL));
-    TRY(call(job));
+    TRY(call_job(job));
     if (job->stats)
         TRY(draft_stats(job));
     TRY(job->output ? yoke_arrays_save(job->output, job->results.items, job->results.count)
@@ -73,7 +73,7 @@ static Error *time_calls(Job *job, int min_runs, double min_ms, Times *times) {
     *times = (Times){0};
     for (double total = 0; times->count < min_runs || total < min_ms;) {
         double start = now_ms();
-        TRY(call(job));
+        TRY(call_job(job));
         for (int i = 0; i < job->results.count; i++) {
             yoke_tensor_free(job->results.items[i]);
             job->results.items[i] = NULL;
@@ -94,6 +94,15 @@ static double median(Times times) {
     return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
 }
 
+Error *time_job(Job *job, double *median_ms, int *runs) {
+    Times times;
+    TRY(time_calls(job, 1, WARM_UP_MS, &times));
+    TRY(time_calls(job, MIN_RUNS, MEASURE_MS, &times));
+    *median_ms = median(times);
+    *runs = times.count;
+    return NULL;
+}
+
 Error *verb_bench(Job *job) {
     double compile_ms;
     (void)setenv("YOKE_RESULTS", "anywhere", false); // it fetches none
@@ -101,12 +110,12 @@ Error *verb_bench(Job *job) {
     double start = now_ms();
     TRY(yoke_program_compile_for(job->program, job->inputs.items, job->inputs.count));
     compile_ms += now_ms() - start;
-    Times times;
-    TRY(time_calls(job, 1, WARM_UP_MS, &times));
-    TRY(time_calls(job, MIN_RUNS, MEASURE_MS, &times));
+    double run_ms;
+    int runs;
+    TRY(time_job(job, &run_ms, &runs));
     printf(job->json ? "{\"compile_ms\": %.3f, \"run_ms\": %.6f, \"runs\": %d}\n"
                      : "compile  %.1f ms\nrun      %.4g ms, the median of %d\n",
-           compile_ms, median(times), times.count);
+           compile_ms, run_ms, runs);
     return NULL;
 }
 

@@ -17,10 +17,12 @@ typedef struct {
 static void check_case(Check *check, const Case *c) {
     Text name = {0}, explanation = {0};
     text_printf(&name, "%s%s%s", c->start.file, *c->name ? ":" : "", c->name);
-    yoke_outcome outcome = judge_case(&check->judge, c, &explanation);
+    yoke_status status;
+    yoke_outcome outcome = judge_case(&check->judge, c, &explanation, &status);
     pthread_mutex_lock(&check->reporting);
-    yoke_check_report report = {name.chars, outcome, explanation.chars ? explanation.chars : "",
-                                ++check->done, check->cases.count};
+    yoke_check_report report = {
+        name.chars,         outcome, explanation.chars ? explanation.chars : "", ++check->done,
+        check->cases.count, status};
     check->observer(check->user, &report);
     pthread_mutex_unlock(&check->reporting);
     text_free(&name);

@@ -122,12 +122,13 @@ static yoke_outcome judge_misses(const Trial *trial, const Exception *exception,
     return YOKE_FAILED;
 }
 
-yoke_outcome judge_case(const Judge *judge, const Case *c, Text *explanation) {
+yoke_outcome judge_case(const Judge *judge, const Case *c, Text *explanation, yoke_status *status) {
     Arena *arena = arena_new();
     const Exception *exception =
         find_exception(judge->exceptions, c, context_kinds(judge->context));
     Trial trial;
     Error *error = try_case(arena, judge->context, &judge->settings, c, &trial);
+    *status = yoke_error_status(error);
     yoke_outcome outcome = error ? YOKE_FAILED : YOKE_PASSED;
     if (error)
         text_append(explanation, error->message);

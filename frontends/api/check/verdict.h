@@ -9,7 +9,7 @@ typedef struct {
     ExceptionList exceptions;
 } Judge;
 
-// Runs one case, and explains any outcome but a pass.
-yoke_outcome judge_case(const Judge *judge, const Case *c, Text *explanation);
+// Runs one case, and explains any outcome but a pass. `status` is that of its error, if it met one.
+yoke_outcome judge_case(const Judge *judge, const Case *c, Text *explanation, yoke_status *status);
 
 #endif

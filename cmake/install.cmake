@@ -1,0 +1,46 @@
+# What is installed, and what the bundle and the wheel add to it. Every path is relative to the
+# prefix, so the result can be moved. docs/install.md describes the three.
+if(YOKE_STANDALONE)
+  set(CMAKE_INSTALL_LIBDIR lib) # on every system
+endif()
+include(GNUInstallDirs)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(yoke PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+install(TARGETS yoke)
+install(FILES LICENSE TYPE DOC)
+# `yoke qualify` looks for these at ../share/yoke from the command.
+install(DIRECTORY tests/conformance tests/benchmarks DESTINATION ${CMAKE_INSTALL_BINDIR}/../share/yoke
+        FILES_MATCHING PATTERN *.mlir)
+
+if(YOKE_STANDALONE)
+  include(cmake/standalone.cmake)
+endif()
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+  return()
+endif()
+
+install(TARGETS yoke_shared EXPORT yoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/yoke.h TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+
+# libyoke's own dependencies are private, so the exported target is the whole package.
+include(CMakePackageConfigHelpers)
+set_target_properties(yoke_shared PROPERTIES EXPORT_NAME yoke)
+write_basic_package_version_file(yoke-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT yoke NAMESPACE yoke:: FILE yoke-config.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
+install(FILES ${PROJECT_BINARY_DIR}/yoke-config-version.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
+
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/yoke.pc.in yoke.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/yoke.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(YOKE_STANDALONE)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME yoke-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()
