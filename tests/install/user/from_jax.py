@@ -1,0 +1,21 @@
+"""Runs in an environment that has the wheel, with JAX_PLATFORMS empty and no OpenCL driver."""
+
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.linalg
+
+assert jax.default_backend() == "cpu", "installing yoke changed the default backend"
+
+matrix = np.array([[2, 1], [1, 2]], np.float32)
+on_yoke = jax.device_put(matrix, jax.devices("yoke")[0])
+values = jax.jit(lambda x: jnp.linalg.eigvalsh(x @ x))(on_yoke)
+assert values.device.platform == "yoke"
+np.testing.assert_allclose(values, [1, 9], rtol=1e-5)
+np.testing.assert_allclose(scipy.linalg.eigvalsh(matrix), [1, 3], rtol=1e-5)
+
+mapped = Path("/proc/self/maps").read_text()
+assert "jax_plugins/yoke/lib/libyoke_lapack.so" in mapped
+assert "libLLVM" not in mapped
