@@ -16,7 +16,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from compare import verify
+from engines import verify
 from jax import export
 from programs import PROGRAMS, Data
 

@@ -6,6 +6,7 @@ import numpy as np
 from jax import Array
 from programs import Case, Data, Tolerance, normalize, program
 
+GROUP = "types"
 DOUBLE = Tolerance(0, 1e-12)
 BF16 = Tolerance(0, 2**-6)  # four units in the last place of the largest result
 
@@ -22,12 +23,12 @@ def int8(d: Data, *shape: int) -> np.ndarray:
     return d.rng.integers(-127, 128, shape, dtype=np.int8)
 
 
-@program("types", DOUBLE)
+@program(GROUP, DOUBLE)
 def f64_matmul(d: Data) -> Case:
     return jnp.matmul, [f64(d.normal(d.n(768), 768)), f64(d.weight(768, 768))]
 
 
-@program("types", DOUBLE)
+@program(GROUP, DOUBLE)
 def f64_gravity(d: Data) -> Case:
     def pull(position: Array, mass: Array) -> Array:
         gap = position[:, None, :] - position[:, :, None]
@@ -37,7 +38,7 @@ def f64_gravity(d: Data) -> Case:
     return pull, [f64(d.normal(3, n)), f64(d.uniform(0.5, 2, n))]
 
 
-@program("types", BF16)
+@program(GROUP, BF16)
 def bf16_mlp(d: Data) -> Case:
     def block(x: Array, gain: Array, up: Array, down: Array) -> Array:
         hidden = normalize(x.astype(jnp.float32), gain).astype(x.dtype) @ up
@@ -47,7 +48,7 @@ def bf16_mlp(d: Data) -> Case:
     return block, [bf16(d.normal(d.n(128), 768)), d.uniform(0.5, 1.5, 768), *weights]
 
 
-@program("types", BF16)
+@program(GROUP, BF16)
 def bf16_decode(d: Data) -> Case:
     def step(x: Array, gate: Array, up: Array, down: Array) -> Array:
         return x + (jax.nn.silu(gate @ x) * (up @ x)) @ down
@@ -57,7 +58,7 @@ def bf16_decode(d: Data) -> Case:
     return step, [bf16(d.normal(2048)), *weights]
 
 
-@program("types")
+@program(GROUP)
 def int8_decode(d: Data) -> Case:
     n = d.n(8192)
     return (
@@ -66,7 +67,7 @@ def int8_decode(d: Data) -> Case:
     )
 
 
-@program("types")
+@program(GROUP)
 def int8_prefill(d: Data) -> Case:
     return (
         lambda x, w, scale: (x @ w.T.astype(jnp.float32)) * scale,

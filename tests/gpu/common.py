@@ -42,7 +42,7 @@ def output_of(command: Sequence[str | Path]) -> str:
 def run_workload(name: str, data: "Data", command: Sequence[str], folder: Path) -> str:
     """Runs it with the grid's kernels, saves their source in `folder`, and checks the results."""
     import jax
-    from compare import export, verify
+    from engines import export, verify
     from programs import PROGRAMS
 
     function, inputs = case = PROGRAMS[name].build(data)

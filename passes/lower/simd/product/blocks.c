@@ -30,6 +30,9 @@ static int64_t block_count(const Axis *axis) {
 }
 
 static bool left_is_by_rows(const Product *p) {
+    if (p->op->opcode == OP_CONVOLUTION && p->column_side == 0) // see order_terms
+        return op_ints(p->op, ATTR_KERNEL_LAYOUT).items[0] !=
+               minor_dimension(p->op->operands[1]->type);
     return lies_along_terms(p->op, 1 - p->column_side);
 }
 
@@ -94,7 +97,7 @@ static bool halve_task(Product *p) {
 
 // A block holds whole runs of the last dimension, if they are whole vectors.
 static int64_t term_multiple(const Product *p) {
-    int64_t run = p->term_shape.rank > 1 ? p->term_shape.dims[p->term_shape.rank - 1] : 1;
+    int64_t run = p->term_shape.rank > 1 ? term_run(p) : 1;
     return !p->terms.size.varies && run % p->lanes == 0 && run <= BLOCK_TERMS / 4 ? run : p->lanes;
 }
 
@@ -108,8 +111,10 @@ static bool needs_more_tasks(const Product *p, int64_t batches) {
 
 void choose_blocks(Product *p, int64_t batches) {
     int64_t bytes = element_bytes(p->element), terms = BLOCK_TERMS;
-    p->packs_right = p->rows.size.typical > FEW_ROWS || p->op->opcode == OP_CONVOLUTION ||
-                     lies_along_terms(p->op, p->column_side);
+    // Each tile of rows would compute an unpacked factor again.
+    bool is_stored = input_number(p->l->cluster, p->op->operands[p->column_side]) != NO_BUFFER;
+    p->packs_right = p->rows.size.typical > (is_stored ? FEW_ROWS : most_rows(p, 2)) ||
+                     p->op->opcode == OP_CONVOLUTION || lies_along_terms(p->op, p->column_side);
     choose_tile(p);
     bool streams = p->terms.size.typical * p->columns.size.typical * bytes > 4 * RIGHT_BYTES;
     if (!p->packs_right && streams && !p->terms.size.varies)

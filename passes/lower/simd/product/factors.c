@@ -62,7 +62,7 @@ static const Inst *left_offset(Product *p, const Inst *row, const Inst *term) {
 // The terms go by runs of their last dimension, so that its coordinate alone varies innermost.
 static void pack_left_by_rows(Product *p) {
     Lowering *l = p->l;
-    int64_t run = p->term_shape.dims[p->term_shape.rank - 1];
+    int64_t run = term_run(p);
     if (p->terms.size.varies || run % p->lanes || p->terms.block % run || run == p->terms.block)
         run = p->lanes;
     const Inst *row = begin_part(p, &p->strip, p->tile_rows, 1);

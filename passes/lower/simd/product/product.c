@@ -196,6 +196,21 @@ static void pad_columns(Product *p, Type type) {
                         k_mul(p->l->k, size.value, index_constant(p->l, pitch))};
 }
 
+// When the vectors run along an image, the terms follow the weights' layout, so that neither factor
+// is gathered.
+static Dims order_terms(const Op *op, int count) {
+    if (op->opcode != OP_CONVOLUTION || column_side(op) == 1)
+        return dims_range(0, count);
+    Ints layout = op_ints(op, ATTR_KERNEL_LAYOUT);
+    Dims order = {0};
+    for (int d = 0; d < layout.count; d++) {
+        int role = ints_find(layout, d);
+        if (role > 0)
+            dims_push(&order, role == 1 ? count - 1 : role - 2);
+    }
+    return order;
+}
+
 void simd_product(Lowering *l) {
     const Op *op = l->cluster->anchor;
     Type type = op->results[0].type;
@@ -209,8 +224,8 @@ void simd_product(Lowering *l) {
     const Dims *rows = &dims.free[1 - p.column_side], *columns = &dims.free[p.column_side];
     p.rows = (Axis){*rows, size_of(l, type, dims_view(rows))};
     p.columns = (Axis){*columns, size_of(l, type, dims_view(columns))};
-    p.terms =
-        (Axis){dims_range(0, terms.dims.count), size_between(l, p.term_shape, 0, terms.dims.count)};
+    p.terms = (Axis){order_terms(op, terms.dims.count),
+                     size_between(l, p.term_shape, 0, terms.dims.count)};
     pad_columns(&p, type);
     Size batches = size_of(l, type, dims_view(&dims.batch));
     choose_blocks(&p, batches.typical);

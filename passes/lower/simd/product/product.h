@@ -54,6 +54,11 @@ static inline bool is_multiple(const Axis *axis, int64_t multiple) {
     return !axis->size.varies && axis->size.actual % multiple == 0;
 }
 
+// The extent of the terms' last dimension.
+static inline int64_t term_run(const Product *p) {
+    return p->term_shape.dims[p->terms.dims.items[p->terms.dims.count - 1]];
+}
+
 static inline const Inst *vector_at(Product *p, const Inst *first) {
     return index_vector(p->l, first, p->lanes);
 }
