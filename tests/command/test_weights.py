@@ -199,7 +199,8 @@ class Memory(WeightsTest):
             f"""func.func @main(%w: tensor<{size // 4}xf32> loc("w")) -> tensor<f32> {{
                   %zero = stablehlo.constant dense<0.0> : tensor<f32>
                   %sum = stablehlo.reduce(%w init: %zero) applies stablehlo.add
-                      across dimensions = [0] : (tensor<{size // 4}xf32>, tensor<f32>) -> tensor<f32>
+                      across dimensions = [0]
+                      : (tensor<{size // 4}xf32>, tensor<f32>) -> tensor<f32>
                   return %sum : tensor<f32>
                 }}""",
         )
