@@ -59,7 +59,7 @@ add_conformance_test(opencl --device=opencl --opencl-loops=grid)
 add_conformance_test(mixed --device=cpu,opencl --placement=random:1 --opencl-loops=simd)
 # The longest tests start first. "slow" marks those that add only time to a sanitizer run.
 set_tests_properties(conformance_opencl conformance_mixed PROPERTIES COST 100)
-set_tests_properties(conformance_mixed extremes_test PROPERTIES LABELS slow)
+set_tests_properties(conformance_mixed extremes_test clblast_test PROPERTIES LABELS slow)
 
 # The indices that examples/retrieval.py prints.
 add_test(NAME retrieval COMMAND yoke run retrieval.mlir retrieval.npz --device=cpu,opencl

@@ -208,6 +208,27 @@ static void a_loss_holds_for_every_program(void) {
     CU_ASSERT_EQUAL(wrapper->objects, 0);
 }
 
+static void does_not_start_again_from_a_spent_input(void) {
+    Example example =
+        example_of("func.func @main(%x: tensor<8xf32>, %y: tensor<2xf32>, %i: tensor<i32>) -> "
+                   "tensor<8xf32> {\n"
+                   "  %r = stablehlo.dynamic_update_slice %x, %y, %i\n"
+                   "    : (tensor<8xf32>, tensor<2xf32>, tensor<i32>) -> tensor<8xf32>\n"
+                   "  return %r : tensor<8xf32>\n"
+                   "}");
+    Wrapper *wrapper = wrap_gpu((Wrapper){.function = "Finish"});
+    Rig rig = {AUTO};
+    ASSERT_OK(rig_open(&rig, &example));
+    ASSERT_OK(rig_run(&rig));
+    wrapper->status = CL_OUT_OF_RESOURCES;
+    yoke_call *call = yoke_call_new(rig.program);
+    ASSERT_OK(yoke_call_set_donated(call, 0, true));
+    ASSERT_ERROR(yoke_call_run(call, rig.inputs, 3, &(yoke_tensor *){NULL}, 1),
+                 "CL_OUT_OF_RESOURCES; a donated input is lost");
+    yoke_call_free(call);
+    rig_close(&rig);
+}
+
 static bool is_refused(Error *error) {
     bool refused = error && strstr(error->message, "forked");
     error_free(error);
@@ -300,5 +321,5 @@ static void survives_a_loss_at_each_call(void) {
 
 TEST_MAIN(TEST(retries_with_smaller_groups), TEST(auto_warns_once_and_goes_on),
           TEST(a_named_device_is_not_given_up), TEST(a_loss_holds_for_every_program),
-          TEST(a_forked_child_gets_an_error), TEST(survives_a_failure_of_each_call),
-          TEST(survives_a_loss_at_each_call))
+          TEST(does_not_start_again_from_a_spent_input), TEST(a_forked_child_gets_an_error),
+          TEST(survives_a_failure_of_each_call), TEST(survives_a_loss_at_each_call))

@@ -1,5 +1,5 @@
-// Products by CLBlast. PoCL takes ten seconds to build its kernels, so all tests but the last give
-// its place to plain loops on the host.
+// Products by CLBlast. PoCL takes ten seconds to build its kernels, so these tests give its place
+// to plain loops on the host. clblast_test.c runs the real one.
 #include <stdlib.h>
 
 #include "backends/opencl/clblast.h"
@@ -50,6 +50,24 @@ static double number(const Literal *x, size_t at) {
     return x->type.element == ELEMENT_F32 ? ((float *)x->data)[at] : ((double *)x->data)[at];
 }
 
+// The terms of each row, or of each column, side by side.
+static const double *gather(const Literal *host, Operand x, size_t batch, size_t lines,
+                            size_t terms, bool by_columns) {
+    double *dense = ARENA_ARRAY(test_arena(), double, lines *terms);
+    for (size_t i = 0; i < lines; i++)
+        for (size_t t = 0; t < terms; t++)
+            dense[i * terms + t] =
+                number(host, position(x, batch, by_columns ? t : i, by_columns ? i : t));
+    return dense;
+}
+
+static double inner_product(const double *x, const double *y, size_t count) {
+    double sum = 0;
+    for (size_t t = 0; t < count; t++)
+        sum += x[t] * y[t];
+    return sum;
+}
+
 static CLBlastStatusCode multiply(Product p, cl_command_queue queue, cl_event *event) {
     if (stand_in.behaviour == FAILS_AFTER_TRIAL && stand_in.products)
         return CLBlastInvalidLocalMemUsage;
@@ -60,15 +78,16 @@ static CLBlastStatusCode multiply(Product p, cl_command_queue queue, cl_event *e
     Literal *a = fetch(queue, p.element, p.a, position(p.a, p.batches - 1, p.m - 1, p.k - 1));
     Literal *b = fetch(queue, p.element, p.b, position(p.b, p.batches - 1, p.k - 1, p.n - 1));
     Literal *c = fetch(queue, p.element, p.c, position(p.c, p.batches - 1, p.m - 1, p.n - 1));
-    for (size_t i = 0; i < p.batches * p.m * p.n; i++) {
-        size_t batch = i / p.n / p.m, row = i / p.n % p.m, column = i % p.n;
-        size_t at = position(p.c, batch, row, column);
-        double sum = p.beta != 0 ? p.beta * number(c, at) : 0;
-        for (size_t t = 0; t < p.k; t++)
-            sum += number(a, position(p.a, batch, row, t)) *
-                   number(b, position(p.b, batch, t, column));
-        bool spoils = stand_in.behaviour == IS_WRONG && i == p.m * p.n - 1;
-        literal_set_number(c, (int64_t)at, 0, sum + spoils);
+    for (size_t batch = 0; batch < p.batches; batch++) {
+        const double *rows = gather(a, p.a, batch, p.m, p.k, false);
+        const double *columns = gather(b, p.b, batch, p.n, p.k, true);
+        for (size_t i = 0; i < p.m * p.n; i++) {
+            size_t at = position(p.c, batch, i / p.n, i % p.n);
+            double sum = inner_product(rows + i / p.n * p.k, columns + i % p.n * p.k, p.k);
+            bool spoils = stand_in.behaviour == IS_WRONG && i == p.m * p.n - 1;
+            literal_set_number(c, (int64_t)at, 0,
+                               sum + (p.beta ? p.beta * number(c, at) : 0) + spoils);
+        }
     }
     cl_int status = real_driver()->EnqueueWriteBuffer(
         queue, p.c.buffer, CL_TRUE, 0, (size_t)type_bytes(c->type), c->data, 0, NULL, event);
@@ -317,15 +336,7 @@ static void falls_back_on_the_generated_kernel(void) {
     }
 }
 
-static void multiplies_with_the_real_one(void) {
-    Example example = example_of(dot(PLAIN, "21x2100xf32", "2100x25xf32", "21x25xf32"));
-    Wrapper *wrapper = wrap_driver((Wrapper){0});
-    ASSERT_OK(rig_run_once(&(Rig){FORCED}, &example));
-    CU_ASSERT_EQUAL(wrapper->builds, 0);
-}
-
 TEST_MAIN(TEST(reads_matrices_where_they_are), TEST(cuts_long_sides_into_blocks),
           TEST(packs_factors_and_maps_results), TEST(makes_four_real_products_of_a_complex_one),
           TEST(tries_once_and_reuses_its_scratch), TEST(opens_it_only_for_a_large_product),
-          TEST(goes_by_the_recorded_rates), TEST(falls_back_on_the_generated_kernel),
-          TEST(multiplies_with_the_real_one))
+          TEST(goes_by_the_recorded_rates), TEST(falls_back_on_the_generated_kernel))
