@@ -81,7 +81,7 @@ static void take_range(Fold *f, int d, const Inst *begin, const Inst *end, int64
         block *= BLOCK;
     if (is_last && block == step) {
         Dims dims = dims_range(d, f->extents.rank);
-        for (Strip s = {begin, end, f->lanes, 1}; strip_next(l, &s);) {
+        for (Strip s = {begin, end, f->lanes}; strip_next(l, &s);) {
             split_position(l, s.at, f->extents, dims_view(&dims), &f->term);
             f->term.mask = s.mask;
             take_term(f, cells);

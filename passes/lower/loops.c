@@ -33,8 +33,8 @@ const Inst *begin_counting(Lowering *l, const Inst *count) {
 enum { BEFORE, IN_WHOLE_VECTORS, IN_TAIL };
 
 static void open_strip(Lowering *l, Strip *strip, const Inst *begin, const Inst *end) {
-    const Inst *at = k_for(l->k, begin, end, index_constant(l, strip->lanes * strip->team));
-    strip->at = k_ramp(l->k, at, index_constant(l, 1), strip->lanes);
+    const Inst *at = k_for(l->k, begin, end, index_constant(l, strip->lanes));
+    strip->at = index_vector(l, at, strip->lanes);
 }
 
 bool strip_next(Lowering *l, Strip *strip) {
@@ -48,9 +48,7 @@ bool strip_next(Lowering *l, Strip *strip) {
     bool is_exact = inst_is_int(k_rem(k, strip->end, lanes), &rest) && rest == 0;
     const Inst *whole = is_exact ? strip->end : k_mul(k, k_div(k, strip->end, lanes), lanes);
     if (strip->phase++ == BEFORE) {
-        const Inst *member =
-            strip->team > 1 ? k_resize(k, k_local_id(k), l->index) : index_constant(l, 0);
-        open_strip(l, strip, k_add(k, strip->begin, member), whole);
+        open_strip(l, strip, strip->begin, whole);
         return true;
     }
     if (is_exact)

@@ -154,16 +154,16 @@ Number number_shuffle(Lowering *l, Number x, Number y, const uint8_t *picks, int
 // Opens a loop from 0 to `count`.
 const Inst *begin_counting(Lowering *l, const Inst *count);
 
-// A range, taken a vector at a time or shared among a team:
+// A range, taken a vector at a time:
 //
-//   for (Strip s = {begin, end, lanes, team}; strip_next(l, &s);)
+//   for (Strip s = {begin, end, lanes}; strip_next(l, &s);)
 //       ... s.at, s.mask ...
 //
 // emits its body once in a loop over whole vectors, and again for a masked tail if there can be
 // one. `begin` is a multiple of `lanes`.
 typedef struct {
     const Inst *begin, *end;
-    int lanes, team;
+    int lanes;
     const Inst *at, *mask;
     int phase;
 } Strip;

@@ -20,7 +20,7 @@ static void keep_in(Lowering *l, Map *memory, const Value *value, const Array *a
 static void copy_array(Lowering *l, const Array *to, const Array *from, Type type) {
     int64_t count = scalar_count(type);
     int lanes = (int)min_i64(natural_lanes(l), floor_power_of_two(count));
-    for (Strip s = {index_constant(l, 0), index_constant(l, count), count % lanes ? 1 : lanes, 1};
+    for (Strip s = {index_constant(l, 0), index_constant(l, count), count % lanes ? 1 : lanes};
          to != from && strip_next(l, &s);)
         k_store(l->k, to, s.at, NULL, k_load(l->k, from, s.at, NULL));
 }

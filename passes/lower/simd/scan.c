@@ -47,7 +47,7 @@ static void scan_by_vectors(Lowering *l, const Op *op, Opcode opcode, const Inde
     KernelBuilder *k = l->k;
     Element element = accumulator_element(op->results[0].type.element);
     Cell carry = cell_new(l, number_convert(k, scalar_element(l, op->operands[1]), element), 1);
-    for (Strip s = {index_constant(l, 0), line_length(l, op), lanes, 1}; strip_next(l, &s);) {
+    for (Strip s = {index_constant(l, 0), line_length(l, op), lanes}; strip_next(l, &s);) {
         Index index = index_at_step(l, op, line, s.at, s.mask);
         Number x = number_convert(k, element_at(l, op->operands[0], &index), element);
         Number running =

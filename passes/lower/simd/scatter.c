@@ -85,7 +85,7 @@ static void visit_window(const Task *t, const Inst *corner, Index update, Visit 
                    dims_view(&outer), &update);
     int lanes =
         extent < WIDE_WINDOW ? 1 : (int)min_i64(natural_lanes(l), floor_power_of_two(extent));
-    for (Strip strip = {index_constant(l, 0), extent_of(l, s->updates, last), lanes, 1};
+    for (Strip strip = {index_constant(l, 0), extent_of(l, s->updates, last), lanes};
          strip_next(l, &strip);) {
         update.at[last] = strip.at;
         update.mask = strip.mask;
@@ -142,8 +142,7 @@ static void survey(const Task *t, Chunk *c, Index update) {
         input_number(l->cluster, given) == NO_BUFFER)
         c->values = k_array(k, SPACE_PRIVATE, storage_scalar(given->type.element),
                             element_is(given->type.element, KIND_COMPLEX) ? 2 * CHUNK : CHUNK);
-    for (Strip strip = {index_constant(l, 0), c->count, natural_lanes(l), 1};
-         strip_next(l, &strip);) {
+    for (Strip strip = {index_constant(l, 0), c->count, natural_lanes(l)}; strip_next(l, &strip);) {
         update.mask = strip.mask;
         set_start(t, k_add(k, strip.at, c->first), &update);
         const Inst *corner = find_corner(t, &update);
@@ -309,7 +308,7 @@ static void fill_bins(Task *t, int buffer, int64_t parts, bool varies) {
     t->bins = add_buffer(l, buffer, s->shape.element, true);
     t->first_bin = k_mul(k, part, count);
     Number identity = number_constant(k, monoid_identity(l->arena, t->opcode, s->shape.element), 0);
-    for (Strip strip = {index_constant(l, 0), count, natural_lanes(l), 1}; strip_next(l, &strip);)
+    for (Strip strip = {index_constant(l, 0), count, natural_lanes(l)}; strip_next(l, &strip);)
         number_store(k, t->bins, k_add(k, strip.at, t->first_bin), strip.mask, identity);
 
     Size starts = update_count(s, &s->starts);

@@ -37,7 +37,7 @@ static Strip task_range(Lowering *l, const Inst *task, Cut cut, int lanes) {
         k_mul(k, launch_value(l, cut.length / lanes, cut.varies), index_constant(l, lanes));
     const Inst *begin =
         k_max(k, k_mul(k, task, length), index_constant(l, 0)); // tells the builder so
-    return (Strip){begin, k_min(k, k_add(k, begin, length), cut.size.value), lanes, 1};
+    return (Strip){begin, k_min(k, k_add(k, begin, length), cut.size.value), lanes};
 }
 
 Strip task_strip(Lowering *l, Size count, double work_each, int lanes) {
@@ -121,7 +121,7 @@ static void sweep_row(Lowering *l, const Sweep *sweep, Index index) {
          columns = size_between(l, how->shape, inner, rank);
     if (middle.actual > 1)
         split_between(l, begin_counting(l, middle.value), how->shape, how->row_rank, inner, &index);
-    Strip strip = {index_constant(l, 0), columns.value, lanes_for(how, columns), 1};
+    Strip strip = {index_constant(l, 0), columns.value, lanes_for(how, columns)};
     run_strip(l, sweep, strip, inner, index);
     if (middle.actual > 1)
         k_end(l->k);
