@@ -110,14 +110,14 @@ static void reorder(Arena *arena, Plan *plan) {
 // A driver may sit on its commands until it is told to start, so it is told before the host turns
 // to anything else.
 static void mark_flushes(Plan *plan) {
-    uint32_t told = 0; // devices that will be, before that
+    uint32_t told = 0; // the devices that a later step tells in time
     for (int i = plan->steps.count; i-- > 0;) {
         Step *step = plan->steps.items[i];
-        // A copy within a device may turn out not to be needed.
         if (holds_up_host(plan, step)) {
             told = 0;
         } else if (step->kind == STEP_CALL || step->kind == STEP_COPY) {
             step->flushes = !(told >> lane_of(plan, step) & 1);
+            // A copy may turn out not to be needed, or go to another queue.
             told |= (uint32_t)(step->kind == STEP_CALL) << lane_of(plan, step);
         }
     }

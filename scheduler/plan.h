@@ -56,8 +56,8 @@ typedef struct {
     bool flushes; // its device must be set going, since the host has other work next
     // For a copy or a relay:
     const Value *value;
-    int64_t bytes, offsets[2]; // in each slot
-    bool overlaps;             // see Extent
+    int64_t bytes;
+    bool overlaps; // see Extent
     int relay;
     // For a call:
     int device, kernel;

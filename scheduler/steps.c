@@ -41,8 +41,8 @@ static Error *run_call(Frame *frame, const Step *step, const Code *code) {
 // Copies
 
 static Extent extent_of(const Frame *frame, const Step *step, int side) {
-    return (Extent){memory_of(frame, step->slots.items[side]), step->bytes, step->offsets[side],
-                    step->overlaps};
+    return (Extent){memory_of(frame, step->slots.items[side]), step->bytes,
+                    .overlaps = step->overlaps};
 }
 
 static Error *copy_within(Frame *frame, const Step *step) {
@@ -56,20 +56,20 @@ static Error *copy_within(Frame *frame, const Step *step) {
     return flight_add(&frame->flight, &command);
 }
 
-static Error *upload(Frame *frame, const Step *step, Extent host) {
+static Error *upload(Frame *frame, const Step *step, void *host) {
     const Slot *to = step->slots.items[0];
     Device *device = slot_device(frame->plan, to);
-    Command command = command_for(step, to->device, LANE_TO_DEVICE, host.memory);
-    TRY(device->ops->write(device, extent_of(frame, step, 0), (char *)host.memory + host.offset,
+    Command command = command_for(step, to->device, LANE_TO_DEVICE, host);
+    TRY(device->ops->write(device, extent_of(frame, step, 0), host,
                            flight_prepare(&frame->flight, &command)));
     return flight_add(&frame->flight, &command);
 }
 
-static Error *download(Frame *frame, const Step *step, Extent host) {
+static Error *download(Frame *frame, const Step *step, void *host) {
     const Slot *from = step->slots.items[1];
     Device *device = slot_device(frame->plan, from);
-    Command command = command_for(step, from->device, LANE_FROM_DEVICE, host.memory);
-    TRY(device->ops->read(device, (char *)host.memory + host.offset, extent_of(frame, step, 1),
+    Command command = command_for(step, from->device, LANE_FROM_DEVICE, host);
+    TRY(device->ops->read(device, host, extent_of(frame, step, 1),
                           flight_prepare(&frame->flight, &command)));
     return flight_add(&frame->flight, &command);
 }
@@ -80,16 +80,16 @@ static Error *run_copy(Frame *frame, const Step *step) {
         return copy_within(frame, step);
     frame->stats.transfer_bytes += step->bytes;
     if (slot_device(frame->plan, step->slots.items[1])->info.is_host)
-        return upload(frame, step, extent_of(frame, step, 1));
+        return upload(frame, step, memory_of(frame, step->slots.items[1]));
     if (slot_device(frame->plan, step->slots.items[0])->info.is_host)
-        return download(frame, step, extent_of(frame, step, 0));
+        return download(frame, step, memory_of(frame, step->slots.items[0]));
     TRY(flight_clear(&frame->flight, frame->relays[step->relay], true));
-    return download(frame, step, (Extent){frame->relays[step->relay]});
+    return download(frame, step, frame->relays[step->relay]);
 }
 
 static Error *run_relay(Frame *frame, const Step *step) {
     TRY(flight_clear(&frame->flight, frame->relays[step->relay], false));
-    return upload(frame, step, (Extent){frame->relays[step->relay]});
+    return upload(frame, step, frame->relays[step->relay]);
 }
 
 static void run_swap(Frame *frame, const Step *step) {

@@ -11,7 +11,7 @@
 enum {
     LARGE_BYTES = 64 << 10,       // for less, neither is worth the extra calls
     MAX_STAGING_BYTES = 64 << 20, // more is left to the driver, which pins it piece by piece
-    MAX_IDLE_BYTES = 256 << 20,
+    MAX_PINNED_BYTES = 256 << 20, // in use, and again idle
 };
 
 typedef struct Staging {
@@ -27,6 +27,7 @@ typedef struct Staging {
 struct Transfers {
     cl_command_queue writes, reads;
     Recycler *stagings;
+    _Atomic int64_t taken_bytes;
     pthread_mutex_t lock;
     Staging *in_use;
 };
@@ -64,13 +65,20 @@ static Error *new_staging(void *context, int64_t bytes, void **block) {
 
 // NULL if there is none to be had: the transfer works without.
 static Staging *take_staging(Transfers *transfers, void *to, int64_t bytes) {
-    void *block;
-    Error *error = recycler_take(transfers->stagings, bytes, &block);
-    Staging *staging = error ? NULL : block;
-    error_free(error);
-    if (staging)
+    void *block = NULL;
+    if (transfers->taken_bytes + bytes <= MAX_PINNED_BYTES)
+        error_free(recycler_take(transfers->stagings, bytes, &block));
+    Staging *staging = block;
+    if (staging) {
         *staging = (Staging){staging->buffer, staging->pinned, .to = to, .bytes = bytes};
+        transfers->taken_bytes += bytes;
+    }
     return staging;
+}
+
+static void give_staging(Transfers *transfers, Staging *staging) {
+    transfers->taken_bytes -= staging->bytes;
+    recycler_give(transfers->stagings, staging, staging->bytes);
 }
 
 static void note_in_use(Transfers *transfers, Staging *staging, cl_event event) {
@@ -97,7 +105,7 @@ void opencl_end_transfer(OpenCl *cl, cl_event event, bool has_succeeded) {
         return;
     if (staging->to && has_succeeded)
         memcpy(staging->to, staging->pinned, (size_t)staging->bytes);
-    recycler_give(transfers->stagings, staging, staging->bytes);
+    give_staging(transfers, staging);
 }
 
 // Transfers
@@ -162,7 +170,7 @@ static Error *start(OpenCl *cl, Transfer t, Event **done) {
     if (staging && event)
         note_in_use(transfers, staging, event);
     else if (staging)
-        recycler_give(transfers->stagings, staging, t.extent.bytes);
+        give_staging(transfers, staging);
     if (error && event) // so that the command does not outlive the host's memory
         error_free(opencl_wait(&cl->device, (Event *)event, NULL));
     *done = error ? NULL : (Event *)event;
@@ -186,7 +194,7 @@ Error *opencl_open_transfers(OpenCl *cl) {
     pthread_mutex_init(&transfers->lock, NULL);
     transfers->stagings = recycler_new((BlockSource){new_staging, free_staging, cl,
                                                      .max_block_bytes = MAX_STAGING_BYTES,
-                                                     .max_idle_bytes = MAX_IDLE_BYTES});
+                                                     .max_idle_bytes = MAX_PINNED_BYTES});
     TRY(driver_new_queue(cl->driver, &transfers->writes));
     return driver_new_queue(cl->driver, &transfers->reads);
 }

@@ -3,28 +3,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-yoke_options *test_options(const char *text) {
-    yoke_options *options = yoke_options_new();
-    for (char *rest = arena_string(test_arena(), text, strlen(text)); rest && *rest;) {
+yoke_options *test_options(const char *options) {
+    yoke_options *parsed = yoke_options_new();
+    for (char *rest = arena_string(test_arena(), options, strlen(options)); rest && *rest;) {
         const char *name = strsep(&rest, "=");
-        ASSERT_OK(yoke_options_set(options, name, strsep(&rest, " ")));
+        ASSERT_OK(yoke_options_set(parsed, name, strsep(&rest, " ")));
     }
-    return options;
+    return parsed;
 }
 
-yoke_context *test_context(const char *text) {
-    yoke_options *options = test_options(text);
+yoke_context *test_context(const char *options) {
+    yoke_options *parsed = test_options(options);
     yoke_context *context;
-    ASSERT_OK(yoke_context_new(options, &context));
-    yoke_options_free(options);
+    ASSERT_OK(yoke_context_new(parsed, &context));
+    yoke_options_free(parsed);
     return context;
 }
 
-yoke_program *test_read(yoke_context *context, const char *text, const char *option_text) {
-    yoke_options *options = test_options(option_text);
+yoke_program *test_read(yoke_context *context, const char *text, const char *options) {
+    yoke_options *parsed = test_options(options);
     yoke_program *program;
-    ASSERT_OK(yoke_program_read(context, "test", text, strlen(text), options, &program));
-    yoke_options_free(options);
+    ASSERT_OK(yoke_program_read(context, "test", text, strlen(text), parsed, &program));
+    yoke_options_free(parsed);
     return program;
 }
 
