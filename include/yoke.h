@@ -12,7 +12,7 @@
 // Ownership. What a function gives through a `T **` is the caller's, to free with T's own function.
 // Those all accept NULL, and may be called in any order: a handle keeps alive what it needs. A
 // `const` pointer lasts as long as the handle it came from. Arguments are not kept after the call,
-// but for yoke_tensor_wrap's and yoke_call_set_buffer's.
+// but for yoke_tensor_wrap's, yoke_tensor_share's and yoke_call_set_buffer's.
 //
 // Threads. Any function may be called from several threads at once, on the same handles, unless it
 // says otherwise. A handle must not be freed while a call is using it.
@@ -146,6 +146,10 @@ YOKE_FALLIBLE yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type,
 // may change between runs: the CPU reads it in place, and other devices copy it for each run.
 YOKE_FALLIBLE yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *data,
                                            yoke_tensor **tensor);
+// The same, of memory that does not change while the tensor lives, so that it is copied to a device
+// at most once. It is never written, even if the tensor is donated.
+YOKE_FALLIBLE yoke_error *yoke_tensor_share(yoke_context *context, yoke_type type, const void *data,
+                                            yoke_tensor **tensor);
 YOKE_API void yoke_tensor_free(yoke_tensor *tensor);
 
 YOKE_API yoke_type yoke_tensor_type(const yoke_tensor *tensor);

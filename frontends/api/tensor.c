@@ -52,15 +52,25 @@ yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type, yoke_tensor *
     return NULL;
 }
 
-yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *data,
-                             yoke_tensor **tensor) {
+static Error *refer(Tensor *(*make)(Type, const void *), yoke_context *context, yoke_type type,
+                    const void *data, yoke_tensor **tensor) {
     *tensor = NULL;
     Type imported;
     TRY(type_import(type, &imported));
     if (type_bytes(imported))
         TRY(check_alignment(imported.element, data));
-    *tensor = tensor_handle(context, tensor_borrow(imported, data));
+    *tensor = tensor_handle(context, make(imported, data));
     return NULL;
+}
+
+yoke_error *yoke_tensor_wrap(yoke_context *context, yoke_type type, const void *data,
+                             yoke_tensor **tensor) {
+    return refer(tensor_borrow, context, type, data, tensor);
+}
+
+yoke_error *yoke_tensor_share(yoke_context *context, yoke_type type, const void *data,
+                              yoke_tensor **tensor) {
+    return refer(tensor_view, context, type, data, tensor);
 }
 
 void yoke_tensor_free(yoke_tensor *tensor) {

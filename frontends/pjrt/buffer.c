@@ -44,7 +44,7 @@ void buffer_release(PjrtBuffer *buffer) {
 }
 
 bool buffer_claim(PjrtBuffer *buffer) {
-    return atomic_fetch_or(&buffer->state, DELETED) == HOLD && !buffer->released;
+    return atomic_fetch_or(&buffer->state, DELETED) == HOLD;
 }
 
 static PjrtError *delete_buffer(PjrtCall *call) {

@@ -23,7 +23,7 @@ size_t buffer_bytes(const PjrtBuffer *buffer);
 // Fails if the buffer has been deleted.
 MUST_USE PjrtError *buffer_hold(PjrtBuffer *buffer);
 void buffer_release(PjrtBuffer *buffer);
-// Deletes a buffer that the caller holds. True if nothing else can see its memory any longer.
+// Deletes a buffer that the caller holds. True if nothing else holds it.
 bool buffer_claim(PjrtBuffer *buffer);
 
 #endif

@@ -22,7 +22,7 @@ static bool is_kept(const PjrtExecuteOptions *options, int index) {
     return false;
 }
 
-// A donated buffer is deleted. If its memory can still be seen, as by NumPy, a copy is overwritten.
+// A donated buffer is deleted. If anything else holds it, such as NumPy, a copy is overwritten.
 static PjrtError *add_input(Run *run, int index) {
     PjrtBuffer *buffer = run->buffers[index];
     yoke_tensor *tensor = buffer->tensor;

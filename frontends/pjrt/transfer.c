@@ -67,7 +67,7 @@ static PjrtError *share_array(PjrtFromHostCall *call, yoke_type type) {
     yoke_context *context;
     yoke_tensor *tensor;
     PJRT_TRY(client_context(call->client, &context));
-    PJRT_TRY(from_yoke(yoke_tensor_wrap(context, type, call->data, &tensor)));
+    PJRT_TRY(from_yoke(yoke_tensor_share(context, type, call->data, &tensor)));
     call->buffer = buffer_new(call->client, tensor);
     call->released = call->buffer->released = event_new();
     return NULL;

@@ -20,7 +20,8 @@ from numpy.testing import assert_allclose, assert_array_equal  # noqa: E402
 
 YOKE, CPU = jax.devices("yoke")[0], jax.devices("cpu")[0]
 NARROW = """int2 int4 uint2 uint4 float4_e2m1fn float8_e3m4 float8_e4m3 float8_e4m3fn
-    float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu bfloat16""".split()
+    float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu
+    bfloat16""".split()
 USUAL = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
 
 
