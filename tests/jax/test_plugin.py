@@ -116,8 +116,8 @@ class Programs(unittest.TestCase):
         assert_array_equal(function(jax.device_put(np.arange(4), sharding)), [1, 2, 3, 4])
 
     def test_layout_constraint(self):
-        by_columns = jax.jit(lambda x: with_layout_constraint(x + 1, Layout((1, 0))))
-        assert_array_equal(by_columns(np.arange(4).reshape(2, 2)), [[1, 2], [3, 4]])
+        by_columns = jax.jit(lambda x: with_layout_constraint(x + 1, Layout((1, 0))).ravel())
+        assert_array_equal(by_columns(np.arange(4).reshape(2, 2)), [1, 2, 3, 4])
 
     def test_base_two(self):  # which the newest JAX sends as ops of their own
         self.check(jax.jit(lambda x: (jnp.exp2(x), jnp.log2(x))), np.array([0.3, 8], "f4"))
@@ -127,7 +127,7 @@ class Programs(unittest.TestCase):
             jax.jit(lambda x: lax.top_k(jnp.exp(x), 2)).lower(np.ones(9, "f4")).compile().as_text()
         )
         self.assertRegex(text, r"\n +ops +TopK")
-        self.assertIn("bytes of temporaries", text)
+        self.assertRegex(text, r"\n +gives +tensor<2xf32>\n")
 
     def test_threads(self):
         shared, function = jnp.arange(1000), jax.jit(lambda x, n: (x * n).sum())
