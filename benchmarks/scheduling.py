@@ -127,7 +127,7 @@ def measure_workloads(yoke: Yoke, folders: list[Path], is_verbose: bool) -> bool
         slowest <= 1.1, f"both devices take at most {slowest:.2f} of the better one's time (1.10)"
     ) & verdict(
         close >= 0.8,
-        f"of {len(errors)} clusters over 100 us, {close:.0%} are predicted within a factor of 2 (80%)",
+        f"of {len(errors)} clusters over 100 us, {close:.0%} are within 2x of the prediction (80%)",
     )
 
 
@@ -202,7 +202,7 @@ def measure_planning(library: str) -> bool:
     clusters, seconds = len(json.loads(text)["clusters"]), statistics.median(times)
     return verdict(
         clusters >= 10_000 and seconds < 1,
-        f"specialising, clustering, placing and lowering {clusters} clusters take {seconds:.2f} s (1)",
+        f"planning {clusters} clusters, lowering included, takes {seconds:.2f} s (1)",
     )
 
 

@@ -8,6 +8,7 @@
 
 enum {
     GUESSED_TRIPS = 32,
+    TILE_COLUMNS = 32,
     MOST_OPS = 1024, // of one cluster, that are followed to see how much of an input is read
     TEAM = 64,       // lanes or work-items that share a row
 };
@@ -103,7 +104,8 @@ static void count_op(const Op *op, double *amounts) {
     switch (op->opcode) {
     case OP_GATHER: amounts[RATE_GATHERS] += slice_count(op, op->results); break;
     case OP_SCATTER:
-        amounts[RATE_SCATTERS] += slice_count(op, last);
+        amounts[RATE_SCATTERS] +=
+            slice_count(op, last) * fmax(op_ints(op, ATTR_START_INDEX_MAP).count, 1);
         amounts[RATE_SCATTERED_ELEMENTS] += count_of(last);
         break;
     case OP_CUMULATIVE: amounts[RATE_SCANNED_ELEMENTS] += count_of(op->results); break;
@@ -119,6 +121,13 @@ static void count_op(const Op *op, double *amounts) {
         break;
     default: break;
     }
+}
+
+// A narrow product still computes whole tiles.
+static double tile_waste(const Op *product) {
+    ProductDims dims = product_dims(product);
+    Ints columns = dims_view(&dims.free[column_side(product)]);
+    return fmax(TILE_COLUMNS / (double)volume_of(product->results[0].type, columns).typical, 1);
 }
 
 // Clusters
@@ -151,14 +160,19 @@ Work cluster_work(const Cluster *cluster, const Target *target) {
         amounts[RATE_SERIAL_STEPS] = loop_steps(cluster, target);
         return work;
     }
-    amounts[RATE_BYTES] = bytes_read(cluster) + bytes_written(cluster);
+    // A CPU's cache reads a line before it writes it.
+    amounts[RATE_BYTES] =
+        bytes_read(cluster) + bytes_written(cluster) * (target->loops == LOOPS_SIMD ? 2 : 1);
+    amounts[RATE_TRANSPOSED_ELEMENTS] = cluster->transposed ? count_of(cluster->transposed) : 0;
     for (int i = 0; i < cluster->ops.count; i++)
         count_op(cluster->ops.items[i], amounts);
     Rate products = calls_gemm(cluster, target) ? RATE_LIBRARY_MULTIPLY_ADDS : RATE_MULTIPLY_ADDS;
-    if (cluster->kind == CLUSTER_CONTRACTION)
-        amounts[products] =
-            count_of(cluster->anchor->results) * (double)fold_volume(cluster->anchor).typical;
-    amounts[RATE_INSTRUCTIONS] = fmax(cluster->work - amounts[products], 0);
+    double terms = 0;
+    if (cluster->kind == CLUSTER_CONTRACTION) {
+        terms = count_of(cluster->anchor->results) * (double)fold_volume(cluster->anchor).typical;
+        amounts[products] = terms * tile_waste(cluster->anchor);
+    }
+    amounts[RATE_INSTRUCTIONS] = fmax(cluster->work - terms, 0);
     amounts[RATE_SERIAL_STEPS] = cluster->work / width_of(cluster);
     if (cluster_uses_f64(cluster)) {
         amounts[RATE_F64_INSTRUCTIONS] = amounts[RATE_INSTRUCTIONS] + amounts[products];
@@ -173,9 +187,12 @@ void work_add(Work *sum, const Work *more, double times) {
     sum->launches += more->launches * times;
 }
 
+// Memory and the rest overlap in part: their norm lies between their sum and the larger.
 double work_seconds(const Work *work, const Profile *profile) {
-    double seconds = work->launches * profile->launch_seconds;
+    static const double NORM = 1.5;
+    double memory = work->amounts[RATE_BYTES] / profile->rates[RATE_BYTES], rest = 0;
     for (int r = 0; r < RATE_COUNT; r++)
-        seconds += work->amounts[r] / profile->rates[r];
-    return seconds;
+        rest += r == RATE_BYTES ? 0 : work->amounts[r] / profile->rates[r];
+    return work->launches * profile->launch_seconds +
+           pow(pow(memory, NORM) + pow(rest, NORM), 1 / NORM);
 }

@@ -6,31 +6,30 @@
 #include "frontends/api/calibrate/timing.h"
 #include "support/host.h"
 
-// A probe does a little of the others' work too, so fitting goes round a few times.
-enum { FITTING_ROUNDS = 8 };
-static const double LEAST_OWN_SHARE = 0.125; // of a probe's time, that is put down to its rate
+enum {
+    PASSES = 3, // over all the probes. Each keeps its least time, since disturbances only add to it
+    FITTING_ROUNDS = 200,
+};
 
+// A rate that has next to no part in its probe's time is not known to be any higher than this
+// implies.
+static const double LEAST_OWN_SHARE = 0.125;
+
+typedef struct {
+    Measurement rates[RATE_COUNT], one_op, chain;
+} Survey;
+
+// A probe does a little of the others' work too, so each rate is corrected in turn, many times.
 static void fit_rates(const Measurement *measured, Profile *profile) {
     for (int round = 0; round < FITTING_ROUNDS; round++) {
         for (int r = 0; r < RATE_COUNT; r++) {
-            Work rest = measured[r].work;
-            if (rest.amounts[r] == 0)
-                continue;
-            rest.amounts[r] = 0;
-            double own = measured[r].seconds - work_seconds(&rest, profile) - profile->wait_seconds;
-            profile->rates[r] =
-                measured[r].work.amounts[r] / fmax(own, LEAST_OWN_SHARE * measured[r].seconds);
+            const Measurement *m = &measured[r];
+            double error = (work_seconds(&m->work, profile) + profile->wait_seconds) / m->seconds;
+            if (m->work.amounts[r] > 0)
+                profile->rates[r] = fmin(profile->rates[r] * error,
+                                         m->work.amounts[r] / (LEAST_OWN_SHARE * m->seconds));
         }
     }
-}
-
-static Error *measure_latency(yoke_context *context, Profile *profile) {
-    Measurement one, chain;
-    TRY(time_probe(context, &PROBE_OF_ONE_OP, &one));
-    TRY(time_probe(context, &PROBE_OF_A_CHAIN, &chain));
-    profile->launch_seconds = fmax(chain.seconds - one.seconds, 0) / (PROBE_CHAIN - 1);
-    profile->wait_seconds = fmax(one.seconds - profile->launch_seconds, 0);
-    return NULL;
 }
 
 static bool has_rate(const DeviceInfo *device, Rate rate) {
@@ -60,22 +59,32 @@ static void measure_library(Settings settings, Profile *profile, Measurement *me
     yoke_context_free(context);
 }
 
-static Error *measure_device(yoke_context *context, const Settings *settings, Profile *profile) {
-    const DeviceInfo *device = &context->devices.items[0]->info;
-    *profile = profile_default(device);
-    TRY(measure_latency(context, profile));
-    Measurement measured[RATE_COUNT] = {0};
-    for (int r = 0; r < RATE_COUNT; r++) {
-        if (r == RATE_LIBRARY_MULTIPLY_ADDS)
-            measure_library(*settings, profile, &measured[r]);
-        else if (has_rate(device, (Rate)r) && r >= RATES_OF_KERNELS)
-            TRY(time_transfer(context->devices.items[0], (Rate)r, &measured[r]));
-        else if (has_rate(device, (Rate)r))
-            TRY(error_context(time_probe(context, &PROBES[r], &measured[r]), "measuring %s",
-                              rate_name((Rate)r)));
+static Error *survey_once(yoke_context *context, Survey *survey) {
+    Device *device = context->devices.items[0];
+    TRY(time_probe(context, &PROBE_OF_ONE_OP, &survey->one_op));
+    TRY(time_probe(context, &PROBE_OF_A_CHAIN, &survey->chain));
+    for (Rate r = 0; r < RATE_COUNT; r++) {
+        if (!has_rate(&device->info, r) || r == RATE_LIBRARY_MULTIPLY_ADDS)
+            continue;
+        Error *error = r < RATES_OF_KERNELS ? time_probe(context, &PROBES[r], &survey->rates[r])
+                                            : time_transfer(device, r, &survey->rates[r]);
+        TRY(error_context(error, "measuring %s", rate_name(r)));
     }
-    fit_rates(measured, profile);
-    profile->spins = device->kind != DEVICE_CPU && measured[RATE_SERIAL_STEPS].busy_cores > 0.5;
+    return NULL;
+}
+
+static Error *measure_device(yoke_context *context, const Settings *settings, Profile *profile) {
+    *profile = profile_default(&context->devices.items[0]->info);
+    Survey survey = {0};
+    for (int pass = 0; pass < PASSES; pass++)
+        TRY(survey_once(context, &survey));
+    measure_library(*settings, profile, &survey.rates[RATE_LIBRARY_MULTIPLY_ADDS]);
+    double one_op = survey.one_op.seconds;
+    profile->launch_seconds = fmax(survey.chain.seconds - one_op, 0) / (PROBE_CHAIN - 1);
+    profile->wait_seconds = fmax(one_op - profile->launch_seconds, 0);
+    profile->spins =
+        profile->info.kind != DEVICE_CPU && survey.rates[RATE_SERIAL_STEPS].busy_cores > 0.5;
+    fit_rates(survey.rates, profile);
     return NULL;
 }
 
@@ -97,7 +106,7 @@ static Error *measure_bus(Settings settings, double *bytes_per_second) {
     settings.device_options.threads = 0;
     yoke_context *context;
     TRY(context_open(&settings, &context));
-    Measurement stream;
+    Measurement stream = {0};
     Error *error = time_probe(context, &PROBES[RATE_BYTES], &stream);
     yoke_context_free(context);
     *bytes_per_second = error ? 0 : stream.work.amounts[RATE_BYTES] / stream.seconds;

@@ -38,16 +38,23 @@ static const char PRODUCT[] =
     "  return %0 : $\n"
     "}";
 
+static const char TRANSPOSE[] =
+    "func.func @main(%a: $) -> $ {\n"
+    "  %0 = stablehlo.transpose %a, dims = [1, 0] : ($) -> $\n"
+    "  return %0 : $\n"
+    "}";
+
 static const char GATHER[] =
-    "func.func @main(%table: tensor<65536xf32>, %at: tensor<1048576x1xi32>) -> $ {\n"
+    "func.func @main(%table: tensor<16384xf32>, %at: tensor<1048576x1xi32>) -> $ {\n"
     "  %0 = \"stablehlo.gather\"(%table, %at) <{slice_sizes = array<i64: 1>,\n"
     "    dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0],\n"
-    "    index_vector_dim = 1>}> : (tensor<65536xf32>, tensor<1048576x1xi32>) -> $\n"
+    "    index_vector_dim = 1>}> : (tensor<16384xf32>, tensor<1048576x1xi32>) -> $\n"
     "  return %0 : $\n"
     "}";
 
 #define SCATTER(at, updates, window)                                                     \
-    "func.func @main(%into: $, %at: " at ", %x: " updates ") -> $ {\n"                   \
+    "func.func @main(%at: " at ", %x: " updates ") -> $ {\n"                             \
+    "  %into = stablehlo.constant dense<0.0> : $\n"                                      \
     "  %0 = \"stablehlo.scatter\"(%into, %at, %x) <{scatter_dimension_numbers =\n"       \
     "    #stablehlo.scatter<" window "inserted_window_dims = [0],\n"                     \
     "    scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({\n"               \
@@ -115,12 +122,13 @@ const Probe PROBES[RATES_OF_KERNELS] = {
     [RATE_F64_INSTRUCTIONS] = {"tensor<262144xf64>", FORMULA},
     [RATE_MULTIPLY_ADDS] = {"tensor<768x768xf32>", PRODUCT},
     [RATE_LIBRARY_MULTIPLY_ADDS] = {"tensor<768x768xf32>", PRODUCT},
+    [RATE_TRANSPOSED_ELEMENTS] = {"tensor<2048x2048xf32>", TRANSPOSE},
     [RATE_GATHERS] = {"tensor<1048576xf32>", GATHER},
     [RATE_SCATTERS] =
-        {"tensor<65536xf32>", SCATTER("tensor<262144x1xi32>", "tensor<262144xf32>", "")},
+        {"tensor<16384xf32>", SCATTER("tensor<262144x1xi32>", "tensor<262144xf32>", "")},
     [RATE_SCATTERED_ELEMENTS] =
-        {"tensor<65536x32xf32>",
-         SCATTER("tensor<131072x1xi32>", "tensor<131072x32xf32>", "update_window_dims = [1], ")},
+        {"tensor<16384x64xf32>",
+         SCATTER("tensor<65536x1xi32>", "tensor<65536x64xf32>", "update_window_dims = [1], ")},
     [RATE_SCANNED_ELEMENTS] = {"tensor<8192x256xf32>", SCAN},
     [RATE_SELECTED_ELEMENTS] = {"tensor<64x16384xf32>", TOP_K("16")},
     [RATE_RANKED_ELEMENTS] = {"tensor<64x2048xf32>", TOP_K("2048")},

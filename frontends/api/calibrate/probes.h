@@ -5,7 +5,7 @@
 #include "scheduler/cost/profile.h"
 
 // Integer inputs are filled with numbers below this, and float inputs with fractions.
-enum { PROBE_INDICES = 1 << 16 };
+enum { PROBE_INDICES = 1 << 14 };
 
 // A program, in which `$` stands for a tensor type.
 typedef struct {

@@ -10,7 +10,7 @@
 #include "support/random.h"
 
 enum { MOST_TENSORS = 3, FEWEST_RUNS = 3, MOST_RUNS = 200, TRANSFER_BYTES = 16 << 20 };
-static const double ENOUGH_SECONDS = 0.06;
+static const double ENOUGH_SECONDS = 0.02;
 
 static double read_clock(clockid_t clock) {
     struct timespec time;
@@ -34,7 +34,8 @@ static Error *measure(Error *(*run)(const void *), const void *what, Measurement
     }
     measurement->busy_cores = (read_clock(CLOCK_PROCESS_CPUTIME_ID) - busy_start) / elapsed;
     qsort(times, runs, sizeof *times, compare_times);
-    measurement->seconds = times[runs / 2];
+    if (measurement->seconds == 0 || times[runs / 2] < measurement->seconds)
+        measurement->seconds = times[runs / 2];
     return NULL;
 }
 
@@ -113,7 +114,7 @@ static Error *run_trial(Trial *t, yoke_context *context, const Probe *probe,
 }
 
 Error *time_probe(yoke_context *context, const Probe *probe, Measurement *measurement) {
-    *measurement = (Measurement){0};
+    measurement->work = (Work){0};
     Trial t = {arena_new()};
     Error *error = run_trial(&t, context, probe, measurement);
     for (int i = 0; i < MOST_TENSORS; i++)
@@ -139,7 +140,6 @@ static Error *run_transfer(const void *transfer) {
 }
 
 Error *time_transfer(Device *device, Rate rate, Measurement *measurement) {
-    *measurement = (Measurement){0};
     measurement->work.amounts[rate] = TRANSFER_BYTES;
     Transfer t = {device, rate == RATE_UPLOADED_BYTES, .block.bytes = TRANSFER_BYTES};
     TRY(device->ops->allocate(device, TRANSFER_BYTES, &t.block.memory));

@@ -12,7 +12,8 @@ typedef struct {
     Work work;         // by the cost model's count
 } Measurement;
 
-// The context has one device.
+// These start from a measurement of all zeros, or from an earlier one, which they keep if it was
+// quicker. The context has one device.
 MUST_USE Error *time_probe(yoke_context *context, const Probe *probe, Measurement *measurement);
 // Of a large block to the device, for RATE_UPLOADED_BYTES, or else from it.
 MUST_USE Error *time_transfer(Device *device, Rate rate, Measurement *measurement);
