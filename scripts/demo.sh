@@ -11,5 +11,5 @@ show() {
 scripts/configure.sh
 cmake --build build --parallel "$(nproc)" --target yoke
 show build/yoke devices
-show build/yoke plan examples/retrieval.mlir --device=cpu,opencl
-show build/yoke run examples/retrieval.mlir examples/retrieval.npz --device=cpu,opencl
+show build/yoke plan examples/retrieval.mlir --device=cpu,opencl --placement=affinity
+show build/yoke run examples/retrieval.mlir examples/retrieval.npz --device=cpu,opencl --placement=affinity
