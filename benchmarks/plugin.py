@@ -66,12 +66,13 @@ def seconds(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 
 def time_call() -> tuple[str, Figures]:
+    increment = jax.jit(lambda x: x + 1)
+
     def call_often(x: jax.Array) -> jax.Array:
         for _ in range(2000):
-            x = function(x).block_until_ready()
+            x = increment(x).block_until_ready()
         return x
 
-    function = jax.jit(lambda x: x + 1)
     rounds: dict[str, list[float]] = {platform: [] for platform in PLATFORMS}
     for _ in range(15):
         for platform in PLATFORMS:

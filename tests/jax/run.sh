@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests the plugin that is in build/, with the JAX of requirements.txt. SEED chooses the harnesses.
+# Tests the plugin that is in build/, with the JAX of requirements.txt. SEED picks harnesses.
 #
 #     tests/jax/run.sh [SEED]
 set -euo pipefail
@@ -10,9 +10,11 @@ python=build/venv-jax/bin/python
 $python -m pip install --quiet --disable-pip-version-check -r tests/jax/requirements.txt
 
 export PYTHONPATH=build/python PYTHONDONTWRITEBYTECODE=1 YOKE_CACHE=off YOKE_DEVICE=cpu
-$python tests/jax/harnesses.py --share=0.02 --seed="${1:-0}" &
+{
+  $python tests/jax/harnesses.py --share=0.02 --seed="${1:-0}"
+  YOKE_DEVICE=cpu,opencl YOKE_PLACEMENT=affinity $python tests/jax/test_plugin.py Donation
+} &
 status=0
 $python -m unittest discover tests/jax || status=1
-YOKE_DEVICE=cpu,opencl YOKE_PLACEMENT=affinity $python tests/jax/test_plugin.py Donation || status=1
 wait $! || status=1
 exit $status
