@@ -30,7 +30,7 @@ def run(*words, **options):
 
 def options_of_build():
     """Those that ccache must see again, to find what build/ has compiled."""
-    names = "YOKE_WERROR|YOKE_VERIFY|CMAKE_C_COMPILER_LAUNCHER|LLVM_CONFIG"
+    names = "YOKE_WERROR|YOKE_VERIFY|CMAKE_C_COMPILER|CMAKE_C_COMPILER_LAUNCHER|LLVM_CONFIG"
     cache = (ROOT / "build/CMakeCache.txt").read_text()
     return [f"-D{line}" for line in re.findall(rf"^(?:{names}):.*", cache, re.MULTILINE)]
 
