@@ -83,7 +83,7 @@ foreach(script ${command_tests})
   add_test(NAME ${name} COMMAND ${python} -B ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT YOKE=$<TARGET_FILE:yoke>)
 endforeach()
-set_tests_properties(test_primitives PROPERTIES LABELS slow)
+set_tests_properties(test_primitives test_qualify PROPERTIES LABELS slow)
 
 # Python loads libyoke here, so a sanitized one needs its runtime loaded first.
 set(unranked ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/shapes/test_unranked.py $<TARGET_FILE:yoke_shared>)
