@@ -143,8 +143,8 @@ class Control(SchedulingTest):
         table = self.yoke(*self.words(RETRIEVAL, TWO_GPUS), *pins)
         self.assertIn("pinned by gather=cpu", table)
         self.assertIn("nothing matches no cluster", table)
-        self.environment["YOKE_PIN"] = "while=opencl"
-        self.assertEqual(self.devices(loop(2), DISCRETE), {"opencl:0"})
+        self.environment["YOKE_PIN"] = "while=cpu"
+        self.assertEqual(self.devices(loop(100), DISCRETE), {"cpu"})
 
     def test_wrong_rules(self):
         words = self.words(formula("8xf64"), INTEGRATED)
