@@ -1,5 +1,6 @@
 #include "support/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,4 +64,19 @@ char *text_take(Text *text) {
 void text_free(Text *text) {
     free(text->chars);
     *text = (Text){0};
+}
+
+char *decimal_without_point(const char *chars, size_t length) {
+    enum { EXPONENT_ROOM = 24 };
+    char *plain = memcpy(must_allocate(length + EXPONENT_ROOM), chars, length);
+    size_t end = strcspn(plain, "eE"), point = strcspn(plain, ".");
+    int64_t exponent = plain[end] ? strtoll(plain + end + 1, NULL, 10) : 0;
+    exponent = clamp_i64(exponent, INT64_MIN / 2, INT64_MAX / 2);
+    if (point < end) {
+        end--;
+        memmove(plain + point, plain + point + 1, end - point);
+        exponent -= (int64_t)(end - point);
+    }
+    snprintf(plain + end, EXPONENT_ROOM, "e%" PRId64, exponent);
+    return plain;
 }

@@ -22,4 +22,8 @@ void text_append_json(Text *text, const char *string);
 char *text_take(Text *text);
 void text_free(Text *text);
 
+// Writes 1.25e3 as 125e1, for strtod: the point is the only part of a number that depends on the
+// locale. The caller frees it.
+char *decimal_without_point(const char *chars, size_t length);
+
 #endif

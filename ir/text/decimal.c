@@ -7,22 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Writes 1.25e3 as 125e1: the point is the only part of a number that depends on the locale.
-static char *without_point(const char *chars, size_t length) {
-    enum { EXPONENT_ROOM = 24 };
-    char *plain = memcpy(must_allocate(length + EXPONENT_ROOM), chars, length);
-    size_t end = strcspn(plain, "eE"), point = strcspn(plain, ".");
-    int64_t exponent = plain[end] ? strtoll(plain + end + 1, NULL, 10) : 0;
-    exponent = clamp_i64(exponent, INT64_MIN / 2, INT64_MAX / 2);
-    if (point < end) {
-        end--;
-        memmove(plain + point, plain + point + 1, end - point);
-        exponent -= (int64_t)(end - point);
-    }
-    snprintf(plain + end, EXPONENT_ROOM, "e%" PRId64, exponent);
-    return plain;
-}
-
 static uint64_t bits_of(double number) {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
@@ -42,7 +26,7 @@ static double rounded_to_odd(const char *plain) {
 
 uint64_t float_from_decimal(Element element, const char *chars, size_t length) {
     enum { ZEROS_ENDING_A_TIE = 28 }; // of a double halfway between two f32s, or anything narrower
-    char *plain = without_point(chars, length);
+    char *plain = decimal_without_point(chars, length);
     double number = strtod(plain, NULL);
     if (element != ELEMENT_F64 && low_bits(bits_of(number), ZEROS_ENDING_A_TIE) == 0)
         number = rounded_to_odd(plain);

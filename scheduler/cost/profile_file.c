@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "scheduler/cost/json.h"
 #include "scheduler/cost/profile.h"
 #include "support/file.h"
 #include "support/host.h"
+#include "support/json.h"
 #include "support/map.h"
 
 // It rises only for a change that older readers would misread.

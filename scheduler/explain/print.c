@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "scheduler/cost/json.h"
 #include "scheduler/explain/report.h"
+#include "support/json.h"
 
 // Control characters become question marks, and those in `special` get a backslash.
 static const char *escaped(const Report *r, const char *string, const char *special) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "frontends/api/arrays/arrays.h"
-#include "scheduler/cost/json.h"
+#include "support/json.h"
 #include "support/map.h"
 
 enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100000000 }; // the format's own limit

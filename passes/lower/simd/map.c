@@ -2,10 +2,15 @@
 #include "passes/lower/simd/simd.h"
 
 enum {
-    // A lane's own fold waits on its last term, so a light one is given several vectors at a time.
+
     LIGHT_OPS = 16,
-    VECTORS_PER_FOLD = 4,
+    MOST_VECTORS = 4, // at a time
     MOST_UNROLLED_OPS = 256,
+    // In instructions for each element: below this the processor overlaps trips by itself, and
+    // above the next the code is slow to compile.
+    LEAST_INTERLEAVED_COST = 16,
+    MOST_INTERLEAVED_COST = 1024, // of all the vectors together
+    LEAST_INTERLEAVED_WORK = 1 << 21,
 };
 
 static Traversal cluster_traversal(const Lowering *l,
@@ -44,6 +49,28 @@ static void store_unrolled(Lowering *l, const Index *first) {
     }
 }
 
+// A lane's own fold waits on its last term, and a long formula on its last instruction. Several
+// vectors side by side fill those waits.
+static int vectors_at_a_time(const Lowering *l, int lanes) {
+    const Cluster *cluster = l->cluster;
+    if (cluster->has_lane_folds)
+        return cluster->ops.count <= LIGHT_OPS ? MOST_VECTORS : 1;
+    int first = cluster->shape.rank - 1;
+    double cost = cluster->work / (double)typical_count(cluster->shape);
+    if (cluster->row_rank != NO_ROWS || cluster->work < LEAST_INTERLEAVED_WORK ||
+        cost < LEAST_INTERLEAVED_COST || first < 0)
+        return 1;
+    while (first > 0 && cluster->joined >> first & 1)
+        first--;
+    // A masked tail costs as much as a whole step.
+    int64_t line = volume_between(cluster->shape, first, cluster->shape.rank).typical;
+    int vectors = l->target->vector_registers >= 32 ? MOST_VECTORS : 2;
+    while (vectors > 1 && (vectors * cost > MOST_INTERLEAVED_COST ||
+                           (line % (vectors * lanes) && line < 8 * vectors * lanes)))
+        vectors /= 2;
+    return vectors;
+}
+
 void simd_map(Lowering *l) {
     const Cluster *cluster = l->cluster;
     Traversal how = cluster_traversal(l, NULL);
@@ -66,8 +93,8 @@ void simd_map(Lowering *l) {
     for (int i = 0; i < cluster->outputs.count; i++)
         if (!is_per_row(cluster, cluster->outputs.items[i]))
             how.each_element = store_elements;
-    if (how.lanes > 1 && cluster->has_lane_folds && cluster->ops.count <= LIGHT_OPS)
-        how.lanes = (int)min_i64(how.lanes * VECTORS_PER_FOLD, l->target->max_lanes);
+    if (how.lanes > 1)
+        how.lanes = (int)min_i64(how.lanes * vectors_at_a_time(l, how.lanes), l->target->max_lanes);
     simd_traverse(l, &how);
 }
 

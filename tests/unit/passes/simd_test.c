@@ -155,6 +155,14 @@ static void a_row_keeps_a_costly_value(void) {
           (Tolerance){.ulps = 16});
 }
 
+static void a_long_formula_takes_several_vectors_at_a_time(void) {
+    check("func.func @f(%x: tensor<100003xf32>) -> tensor<100003xf32> {\n"
+          "  %r = stablehlo.tanh %x : tensor<100003xf32>\n"
+          "  return %r : tensor<100003xf32>\n"
+          "}",
+          (Tolerance){.ulps = 2});
+}
+
 static void short_strides_go_by_whole_vectors(void) {
     for (int n = 2; n <= 4; n++) {
         const char *flat = FORMAT("tensor<%dxf32>", 531 * n),
@@ -183,4 +191,5 @@ static void short_strides_go_by_whole_vectors(void) {
 TEST_MAIN(TEST(products_in_every_layout), TEST(products_that_prefetch),
           TEST(products_of_few_rows_or_many_terms), TEST(convolutions_with_features_first_or_last),
           TEST(scatters_into_bins), TEST(scatters_by_ranges_keep_their_order),
-          TEST(a_row_keeps_a_costly_value), TEST(short_strides_go_by_whole_vectors))
+          TEST(a_row_keeps_a_costly_value), TEST(a_long_formula_takes_several_vectors_at_a_time),
+          TEST(short_strides_go_by_whole_vectors))

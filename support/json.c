@@ -1,12 +1,10 @@
-#include "scheduler/cost/json.h"
+#include "support/json.h"
 
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "ir/text/decimal.h"
 
 enum { MAX_DEPTH = 32 };
 
@@ -99,8 +97,9 @@ static Error *read_number(Reader *r, double *number) {
     }
     if (!is_sound)
         return expected(r, "a value");
-    *number =
-        float_decode(ELEMENT_F64, float_from_decimal(ELEMENT_F64, r->at, (size_t)(at - r->at)));
+    char *plain = decimal_without_point(r->at, (size_t)(at - r->at));
+    *number = strtod(plain, NULL);
+    free(plain);
     r->at = at;
     return NULL;
 }

@@ -1,6 +1,7 @@
-// JSON, as far as profiles and plans need it. Nothing here depends on the process's locale.
-#ifndef YOKE_SCHEDULER_COST_JSON_H
-#define YOKE_SCHEDULER_COST_JSON_H
+// JSON, as far as profiles, plans and .safetensors files need it. Nothing here depends on the
+// process's locale.
+#ifndef YOKE_SUPPORT_JSON_H
+#define YOKE_SUPPORT_JSON_H
 
 #include "support/arena.h"
 #include "support/error.h"
