@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,7 +165,10 @@ const Json *json_member(const Json *object, const char *key) {
 }
 
 void json_append_number(Text *text, double number) {
-    double unit = number > 0 ? pow(10, floor(log10(number)) - 3) : 1;
-    double rounded = fmin(round(number / unit) * unit, FLT_MAX);
-    float_to_text(text, ELEMENT_F32, float_encode(ELEMENT_F32, rounded));
+    char digits[32];
+    (void)snprintf(digits, sizeof digits, "%.4g", fmin(number, FLT_MAX));
+    // The locale's point may be any other characters.
+    size_t whole = strspn(digits, "0123456789e+-");
+    const char *rest = digits + whole + strcspn(digits + whole, "0123456789");
+    text_printf(text, "%.*s%s%s", (int)whole, digits, *rest ? "." : "", rest);
 }

@@ -38,8 +38,9 @@ static void print_capabilities(Text *text, const DeviceInfo *device) {
     const Target *target = &device->target;
     text_printf(text, "%-10s %s memory, in buffers of up to %" PRId64 " MiB\n", "",
                 device->is_unified ? "unified" : "separate", device->max_allocation_bytes >> 20);
-    text_printf(text, "%-10s work-groups of up to %d, with %" PRId64 " KiB of local memory\n", "",
-                target->max_group_size, target->local_bytes >> 10);
+    text_printf(text,
+                "%-10s yoke uses work-groups of up to %d, with %" PRId64 " KiB of local memory\n",
+                "", target->max_group_size, target->local_bytes >> 10);
     text_printf(text, "%-10s f32 subnormals are %s, and division is %s\n", "",
                 device->flushes_subnormals ? "flushed" : "kept",
                 device->divides_loosely ? "approximate" : "correctly rounded");
