@@ -92,8 +92,22 @@ def on_onednn(name: str, case: Case, _: Path) -> Engine | None:
         return None
     sgemm = ctypes.CDLL(ctypes.util.find_library("dnnl")).dnnl_sgemm
     size, factor, matrix = ctypes.c_int64, ctypes.c_float, np.ctypeslib.ndpointer(np.float32)
-    plain = [ctypes.c_char] * 2
-    sgemm.argtypes = [*plain, *[size] * 3, factor, *[matrix, size] * 2, factor, matrix, size]
+    flag = ctypes.c_char
+    sgemm.argtypes = [
+        flag,
+        flag,
+        size,
+        size,
+        size,
+        factor,
+        matrix,
+        size,
+        matrix,
+        size,
+        factor,
+        matrix,
+        size,
+    ]
     a, b = case[1]
     (m, k), n = a.shape, b.shape[1]
     c = np.empty((m, n), np.float32)

@@ -12,8 +12,9 @@
 
 #define CLBLAST_FUNCTIONS(X)                                                                    \
     X(SgemmWithTempBuffer)                                                                      \
-    X(DgemmWithTempBuffer) X(SgemmStridedBatched) X(DgemmStridedBatched) X(SGemmTempBufferSize) \
-        X(DGemmTempBufferSize) X(ClearCache)
+    X(DgemmWithTempBuffer)                                                                      \
+    X(SgemmStridedBatched) X(DgemmStridedBatched) X(SGemmTempBufferSize) X(DGemmTempBufferSize) \
+        X(ClearCache)
 
 struct ClBlastApi {
 #define FIELD(name) __typeof__(CLBlast##name) *(name);
