@@ -47,16 +47,16 @@ func.func @main(%x: tensor<19x44xi32>, %first: tensor<i32>) -> (tensor<19x44xi32
 // -----
 
 // A row of odd length, whose team merges in two rounds.
-func.func @main(%x: tensor<3x301xf32>, %first: tensor<f32>) -> (tensor<3x301xf32>, tensor<3xf32>) {
+func.func @main(%x: tensor<17x301xf32>, %first: tensor<f32>) -> (tensor<17x301xf32>, tensor<17xf32>) {
   %top = stablehlo.reduce(%x init: %first) applies stablehlo.maximum across dimensions = [1]
-      : (tensor<3x301xf32>, tensor<f32>) -> tensor<3xf32>
-  %0 = stablehlo.broadcast_in_dim %top, dims = [0] : (tensor<3xf32>) -> tensor<3x301xf32>
-  %1 = stablehlo.subtract %x, %0 : tensor<3x301xf32>
+      : (tensor<17x301xf32>, tensor<f32>) -> tensor<17xf32>
+  %0 = stablehlo.broadcast_in_dim %top, dims = [0] : (tensor<17xf32>) -> tensor<17x301xf32>
+  %1 = stablehlo.subtract %x, %0 : tensor<17x301xf32>
   %sum = stablehlo.reduce(%1 init: %first) applies stablehlo.add across dimensions = [1]
-      : (tensor<3x301xf32>, tensor<f32>) -> tensor<3xf32>
-  %2 = stablehlo.broadcast_in_dim %sum, dims = [0] : (tensor<3xf32>) -> tensor<3x301xf32>
-  %y = stablehlo.add %1, %2 : tensor<3x301xf32>
-  return %y, %sum : tensor<3x301xf32>, tensor<3xf32>
+      : (tensor<17x301xf32>, tensor<f32>) -> tensor<17xf32>
+  %2 = stablehlo.broadcast_in_dim %sum, dims = [0] : (tensor<17xf32>) -> tensor<17x301xf32>
+  %y = stablehlo.add %1, %2 : tensor<17x301xf32>
+  return %y, %sum : tensor<17x301xf32>, tensor<17xf32>
 }
 
 // -----
