@@ -1,4 +1,6 @@
 // The conformance suite must keep up with the op table and the element types.
+#include <string.h>
+
 #include "frontends/api/check/cases.h"
 #include "ir/text/text.h"
 #include "tests/unit/harness.h"
@@ -27,7 +29,12 @@ static void the_suite_has_every_op_and_type(void) {
         coverage.expectations = 0;
         for (int i = 0; i < module->functions.count; i++)
             region_walk(module->functions.items[i]->body, note_op, &coverage);
-        CHECK(coverage.expectations, "%s:%s expects nothing", c->start.file, c->name);
+        // These are too large to write out, so they take seeded inputs and the oracle's results.
+        if (strstr(c->start.file, "/seeded/"))
+            CHECK(module->functions.items[0]->body->parameter_count, "%s:%s has no input",
+                  c->start.file, c->name);
+        else
+            CHECK(coverage.expectations, "%s:%s expects nothing", c->start.file, c->name);
     }
     // A custom call that is not read as an op of its own can only be refused.
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
