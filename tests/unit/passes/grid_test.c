@@ -1,4 +1,4 @@
-// What the grid's kernels ask of a device. tests/conformance/tiles.mlir checks what they compute.
+// What the grid's kernels ask of a device. tests/conformance/seeded checks what they compute.
 #include <inttypes.h>
 
 #include "passes/lower/lower.h"
