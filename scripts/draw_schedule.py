@@ -12,7 +12,7 @@ from pathlib import Path
 PICTURES = Path("docs/pictures")
 PLAN = [
     "plan",
-    "tests/command/exports/retrieval_workload.mlir",
+    "tests/command/workloads/retrieval_workload.mlir",
     "--profile=examples/profiles/integrated.json",
     "--resident=1=host",
 ]

@@ -8,8 +8,8 @@ from pathlib import Path
 from harness import CommandTest
 
 HERE = Path(__file__).resolve().parent
-RETRIEVAL = HERE / "exports" / "retrieval_workload.mlir"
-OSCILLATORS = HERE / "exports" / "oscillators_workload.mlir"
+RETRIEVAL = HERE / "workloads" / "retrieval_workload.mlir"
+OSCILLATORS = HERE / "workloads" / "oscillators_workload.mlir"
 DISCRETE, INTEGRATED, TWO_GPUS = (
     json.loads((HERE.parents[1] / "examples" / "profiles" / f"{name}.json").read_text())
     for name in ("discrete", "integrated", "two_gpus")

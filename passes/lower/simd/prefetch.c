@@ -41,7 +41,7 @@ void prefetch_sources(Lowering *l, Number x, int64_t count, CacheLevel level) {
 }
 
 bool outgrows_cache(const Value *value) {
-    return typical_count(value->type) * element_bytes(value->type.element) > CACHED_BYTES;
+    return typical_count(value->type) > CACHED_BYTES / element_bytes(value->type.element);
 }
 
 // The values have the cluster's shape, if they have as many elements.
@@ -52,8 +52,11 @@ static void prefetch_ahead(Lowering *l, const Value *value, const Array *array, 
     prefetch_run(l, array, k_mul(l->k, at, index_constant(l, scalars)), at->lanes * scalars, level);
 }
 
+// By the cluster's shape, since a tensor of any other rank must get the same kernel.
 static bool is_streamed(const Lowering *l, const Value *value) {
-    return type_count(value->type) == type_count(l->cluster->shape) && outgrows_cache(value);
+    Type shape = l->cluster->shape;
+    return type_count(value->type) == type_count(shape) &&
+           typical_count(shape) > CACHED_BYTES / element_bytes(value->type.element);
 }
 
 void prefetch_inputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level) {

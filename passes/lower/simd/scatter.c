@@ -343,7 +343,7 @@ void simd_scatter(Lowering *l) {
     const Scatter *s = &t.scatter;
     t.looped = dims_except(s->updates.rank, dims_view(&s->batches), dims_view(&s->starts));
     t.is_single = volume_of(s->updates, dims_view(&t.looped)).actual == 1;
-    t.misses = typical_count(s->shape) * element_bytes(s->shape.element) > CACHED_BYTES / 2;
+    t.misses = typical_count(s->shape) > CACHED_BYTES / 2 / element_bytes(s->shape.element);
     int64_t parts = part_count(&t);
     if (parts == 1) {
         scatter_by_owners(&t);

@@ -106,7 +106,7 @@ static bool needs_more_tasks(const Product *p, int64_t batches) {
     int64_t tasks = batches * block_count(&p->rows) * block_count(&p->columns);
     bool is_enough = tasks >= TASKS_PER_CORE * cores || (!p->packs_right && tasks % cores == 0);
     return cores > 1 && !is_enough &&
-           p->rows.block * p->columns.block * p->terms.size.typical >= 2 * LEAST_TASK_WORK;
+           p->terms.size.typical >= ceil_div(2 * LEAST_TASK_WORK, p->rows.block * p->columns.block);
 }
 
 void choose_blocks(Product *p, int64_t batches) {
@@ -116,7 +116,7 @@ void choose_blocks(Product *p, int64_t batches) {
     p->packs_right = p->rows.size.typical > (is_stored ? FEW_ROWS : most_rows(p, 2)) ||
                      p->op->opcode == OP_CONVOLUTION || lies_along_terms(p->op, p->column_side);
     choose_tile(p);
-    bool streams = p->terms.size.typical * p->columns.size.typical * bytes > 4 * RIGHT_BYTES;
+    bool streams = p->terms.size.typical > 4 * RIGHT_BYTES / bytes / p->columns.size.typical;
     if (!p->packs_right && streams && !p->terms.size.varies)
         terms = clamp_i64(p->terms.size.actual / MOST_TERM_BLOCKS, STREAMS, BLOCK_TERMS);
     cut(&p->terms, terms, term_multiple(p));

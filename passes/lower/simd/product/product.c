@@ -27,7 +27,7 @@ static const Inst *sums_offset(Product *p, const Inst *row, const Inst *row_in_t
 static bool is_worth_prefetching(const Product *p, int side) {
     Type type = p->op->operands[side]->type;
     return p->op->opcode == OP_DOT_GENERAL && p->packs_right &&
-           typical_count(type) * element_bytes(type.element) > CACHED_BYTES / 2;
+           typical_count(type) > CACHED_BYTES / 2 / element_bytes(type.element);
 }
 
 // A tile's place.
