@@ -60,6 +60,8 @@ static int vectors_at_a_time(const Lowering *l, int lanes) {
     if (cluster->row_rank != NO_ROWS || cluster->work < LEAST_INTERLEAVED_WORK ||
         cost < LEAST_INTERLEAVED_COST || first < 0)
         return 1;
+    if (volume_between(cluster->shape, 0, first + 1).varies) // one kernel serves short and long
+        return 1;
     while (first > 0 && cluster->joined >> first & 1)
         first--;
     // A masked tail costs as much as a whole step.
