@@ -52,11 +52,11 @@ static void prefetch_ahead(Lowering *l, const Value *value, const Array *array, 
     prefetch_run(l, array, k_mul(l->k, at, index_constant(l, scalars)), at->lanes * scalars, level);
 }
 
-// By the cluster's shape, and always if that varies, so that one kernel serves every rank and size.
+// Not if the size varies, so that one kernel serves every rank and size.
 static bool is_streamed(const Lowering *l, const Value *value) {
     Volume whole = volume_between(l->cluster->shape, 0, l->cluster->shape.rank);
-    return type_count(value->type) == whole.actual &&
-           (whole.varies || whole.actual > CACHED_BYTES / element_bytes(value->type.element));
+    return type_count(value->type) == whole.actual && !whole.varies &&
+           whole.actual > CACHED_BYTES / element_bytes(value->type.element);
 }
 
 void prefetch_inputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level) {
