@@ -10,11 +10,12 @@
 #include <clblast_c.h>
 #pragma GCC diagnostic pop
 
-#define CLBLAST_FUNCTIONS(X)                                                                    \
-    X(SgemmWithTempBuffer)                                                                      \
-    X(DgemmWithTempBuffer)                                                                      \
-    X(SgemmStridedBatched) X(DgemmStridedBatched) X(SGemmTempBufferSize) X(DGemmTempBufferSize) \
-        X(ClearCache)
+// clang-format off
+#define CLBLAST_FUNCTIONS(X) \
+    X(SgemmWithTempBuffer) X(DgemmWithTempBuffer) X(SgemmStridedBatched) \
+    X(DgemmStridedBatched) X(SGemmTempBufferSize) X(DGemmTempBufferSize) \
+    X(ClearCache)
+// clang-format on
 
 struct ClBlastApi {
 #define FIELD(name) __typeof__(CLBlast##name) *(name);
