@@ -3,10 +3,10 @@
 #define YOKE_SCHEDULER_SCHEDULE_H
 
 #include "passes/cluster/policy.h"
-#include "scheduler/budget.h"
 #include "scheduler/cost/profile.h"
-#include "scheduler/tensor.h"
-#include "scheduler/trace.h"
+#include "scheduler/run/budget.h"
+#include "scheduler/run/tensor.h"
+#include "scheduler/run/trace.h"
 
 enum { MAX_DEVICES = 16 };
 

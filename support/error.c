@@ -52,6 +52,12 @@ void error_free(Error *error) {
     free(error);
 }
 
+Error *error_first(Error *first, Error *second) {
+    if (first)
+        error_free(second);
+    return first ? first : second;
+}
+
 void error_to_warning(Error *error, Listener listener) {
     if (error && listener.handler)
         listener.handler(listener.user, error);

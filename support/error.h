@@ -10,8 +10,9 @@ typedef enum {
     ERROR_UNSUPPORTED, // valid, but outside what yoke or the chosen devices do
     ERROR_IO,
     ERROR_MEMORY,
-    ERROR_DEVICE,   // a driver is missing or has failed
-    ERROR_INTERNAL, // our own fault
+    ERROR_DEVICE,    // a driver is missing or has failed
+    ERROR_INTERNAL,  // our own fault
+    ERROR_CANCELLED, // the caller asked for the run to end
 } ErrorKind;
 
 // A place in a source file. Line 0 means unknown.
@@ -59,6 +60,8 @@ MUST_USE Error *error_at(Error *error, Location location);
 MUST_USE Error *error_blame(Error *error, const char *device, SetbackKind kind);
 
 void error_free(Error *error);
+// The first error of two, if there is any. Frees the other.
+MUST_USE Error *error_first(Error *first, Error *second);
 
 // Who hears of the errors that were got round. The handler may be NULL.
 typedef struct {

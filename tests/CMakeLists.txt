@@ -32,12 +32,10 @@ endforeach()
 
 # Only the sources that threads meet in are built again. They take the place of the library's own.
 if(YOKE_SANITIZE_THREADS)
-  set(threaded support/pool backends/cache/cache backends/cpu/cpu support/recycler
-      scheduler/budget scheduler/executor scheduler/flight scheduler/frame scheduler/steps
-      scheduler/tensor scheduler/trace frontends/api/call frontends/api/context
-      frontends/api/in_place frontends/api/program frontends/api/tensor frontends/api/variants
-      tests/races tests/unit/scheduler/executor_test tests/unit/scheduler/queued_device)
-  list(TRANSFORM threaded REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.c")
+  file(GLOB threaded CONFIGURE_DEPENDS ../scheduler/run/*.c ../frontends/api/run/*.c
+       ../support/pool.c ../support/recycler.c ../backends/cache/cache.c ../backends/cpu/cpu.c
+       ../frontends/api/context.c ../frontends/api/program/program.c ../frontends/api/tensor/tensor.c
+       races.c unit/scheduler/executor_test.c unit/scheduler/queued_device.c)
   add_executable(races_test ${threaded})
   set_target_properties(races_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(races_test PRIVATE -O1 -g -fsanitize=thread)

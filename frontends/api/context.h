@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "frontends/api/options.h"
-#include "frontends/api/recovery.h"
+#include "frontends/api/run/recovery.h"
 #include "scheduler/select.h"
 
 // The host comes first. Ends with NULL.

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "frontends/api/arrays/arrays.h"
-#include "frontends/api/program.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/program/program.h"
+#include "frontends/api/tensor/tensor.h"
 #include "frontends/api/types.h"
 
 // Elements are read a batch at a time, so that the tensor is the only whole copy of them.

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "frontends/api/arrays/arrays.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/tensor/tensor.h"
 
 static const char MAGIC[] = "\x93NUMPY";
 enum {

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "frontends/api/program.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/program/program.h"
+#include "frontends/api/tensor/tensor.h"
 #include "passes/pipeline.h"
 #include "support/random.h"
 

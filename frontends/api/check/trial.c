@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "backends/reference/reference.h"
-#include "frontends/api/recovery.h"
-#include "frontends/api/signature.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/program/signature.h"
+#include "frontends/api/run/recovery.h"
+#include "frontends/api/tensor/tensor.h"
 #include "ir/graph/verify.h"
 #include "ir/sample.h"
 #include "passes/pipeline.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "frontends/api/check/trial.h"
-#include "frontends/api/signature.h"
-#include "frontends/api/source.h"
+#include "frontends/api/program/signature.h"
+#include "frontends/api/program/source.h"
 #include "passes/passes.h"
 #include "support/map.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontends/api/variants.h"
+#include "frontends/api/run/variants.h"
 #include "tests/unit/contexts.h"
 
 static const char SQUARE[] = "func.func @main(%x: tensor<?xi32>) -> tensor<?xi32> {\n"

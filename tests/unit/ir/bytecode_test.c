@@ -1,7 +1,7 @@
 // The files are JAX's, from tests/exports/generate.py.
 #include <string.h>
 
-#include "frontends/api/source.h"
+#include "frontends/api/program/source.h"
 #include "support/file.h"
 #include "support/random.h"
 #include "tests/unit/graphs.h"

@@ -1,14 +1,8 @@
-#include "scheduler/flight.h"
+#include "scheduler/run/flight.h"
 
 #include <stdlib.h>
 
 #include "support/host.h"
-
-Error *error_first(Error *first, Error *second) {
-    if (first)
-        error_free(second);
-    return first ? first : second;
-}
 
 void flight_free(Flight *flight) {
     free(flight->commands);

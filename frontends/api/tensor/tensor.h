@@ -1,5 +1,5 @@
-#ifndef YOKE_FRONTENDS_API_TENSOR_H
-#define YOKE_FRONTENDS_API_TENSOR_H
+#ifndef YOKE_FRONTENDS_API_TENSOR_TENSOR_H
+#define YOKE_FRONTENDS_API_TENSOR_TENSOR_H
 
 #include "frontends/api/context.h"
 

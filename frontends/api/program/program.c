@@ -1,10 +1,10 @@
-// Loading a program, and describing it. call.c runs it.
-#include "frontends/api/program.h"
+// Loading a program, and describing it. run/run.c runs it.
+#include "frontends/api/program/program.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "frontends/api/source.h"
+#include "frontends/api/program/source.h"
 #include "frontends/api/types.h"
 #include "ir/bytecode/export.h"
 #include "passes/pipeline.h"

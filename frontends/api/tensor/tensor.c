@@ -1,4 +1,4 @@
-#include "frontends/api/tensor.h"
+#include "frontends/api/tensor/tensor.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

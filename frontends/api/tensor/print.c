@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontends/api/tensor.h"
+#include "frontends/api/tensor/tensor.h"
 
 enum {
     MAX_SHOWN = 1000, // past this many elements, each dimension shows only its edges

@@ -1,9 +1,9 @@
-#ifndef YOKE_FRONTENDS_API_PROGRAM_H
-#define YOKE_FRONTENDS_API_PROGRAM_H
+#ifndef YOKE_FRONTENDS_API_PROGRAM_PROGRAM_H
+#define YOKE_FRONTENDS_API_PROGRAM_PROGRAM_H
 
 #include "frontends/api/context.h"
-#include "frontends/api/signature.h"
-#include "frontends/api/variants.h"
+#include "frontends/api/program/signature.h"
+#include "frontends/api/run/variants.h"
 
 struct yoke_program {
     atomic_long references; // the caller's, and one for each call

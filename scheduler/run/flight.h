@@ -1,7 +1,7 @@
 // The commands of one run that devices may not have finished. The host waits for one only when it
 // needs the memory that the command names, or has got far ahead of a device.
-#ifndef YOKE_SCHEDULER_FLIGHT_H
-#define YOKE_SCHEDULER_FLIGHT_H
+#ifndef YOKE_SCHEDULER_RUN_FLIGHT_H
+#define YOKE_SCHEDULER_RUN_FLIGHT_H
 
 #include "scheduler/schedule.h"
 
@@ -30,9 +30,6 @@ typedef struct {
     Command *commands; // those with an event, as they were given
     int count, capacity;
 } Flight;
-
-// The first error of two, if there is any. Frees the other.
-MUST_USE Error *error_first(Error *first, Error *second);
 
 void flight_free(Flight *flight);
 

@@ -1,5 +1,5 @@
 // To Perfetto a track is a process, and a lane a thread.
-#include "scheduler/trace.h"
+#include "scheduler/run/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>

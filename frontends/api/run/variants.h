@@ -2,10 +2,10 @@
 // dimension variables and, if it matters, of places where the inputs live. They are made on first
 // use, and the least recently used are dropped. Thread-safe: each is made once, and making it holds
 // up only the callers who need it. One that a device fails is made again, as recovery.h allows.
-#ifndef YOKE_FRONTENDS_API_VARIANTS_H
-#define YOKE_FRONTENDS_API_VARIANTS_H
+#ifndef YOKE_FRONTENDS_API_RUN_VARIANTS_H
+#define YOKE_FRONTENDS_API_RUN_VARIANTS_H
 
-#include "frontends/api/recovery.h"
+#include "frontends/api/run/recovery.h"
 
 enum { MAX_VARIANTS = 128 };
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "backends/reference/reference.h"
-#include "frontends/api/program.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/program/program.h"
+#include "frontends/api/tensor/tensor.h"
 #include "frontends/api/types.h"
 
 // A call with no more inputs and results than this keeps its arrays on the stack.

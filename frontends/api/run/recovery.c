@@ -1,4 +1,4 @@
-#include "frontends/api/recovery.h"
+#include "frontends/api/run/recovery.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "frontends/api/variants.h"
+#include "frontends/api/run/variants.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontends/api/tensor.h"
+#include "frontends/api/tensor/tensor.h"
 #include "passes/pipeline.h"
 #include "passes/rewrite/variables.h"
 

@@ -1,8 +1,8 @@
 // From a program's source to a verified module, and back to text.
-#include "frontends/api/source.h"
+#include "frontends/api/program/source.h"
 
-#include "frontends/api/export.h"
 #include "frontends/api/options.h"
+#include "frontends/api/program/export.h"
 #include "ir/bytecode/bytecode.h"
 #include "ir/bytecode/export.h"
 #include "ir/graph/verify.h"

@@ -1,4 +1,4 @@
-#include "frontends/api/export.h"
+#include "frontends/api/program/export.h"
 
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "frontends/api/arrays/arrays.h"
-#include "frontends/api/program.h"
+#include "frontends/api/program/program.h"
 
 static const char *path_of(Arena *arena, const char *name) {
     static const char JOINTS[] = "./[]'\"";

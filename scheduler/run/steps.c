@@ -1,6 +1,6 @@
 // Takes a plan's steps in order, on the caller's thread. It runs the host's kernels itself, and
 // gives other devices their commands without waiting; overlap.c has put those as early as it could.
-#include "scheduler/frame.h"
+#include "scheduler/run/frame.h"
 
 static Memory *memory_of(const Frame *frame, const Slot *slot) {
     return slot ? frame->blocks[slot->block].memory : NULL;

@@ -1,7 +1,7 @@
 // What to do when a device fails a plan: which setbacks are met by a new plan, what that one must
 // do without, and who is told. docs/opencl.md has the rules. Thread-safe.
-#ifndef YOKE_FRONTENDS_API_RECOVERY_H
-#define YOKE_FRONTENDS_API_RECOVERY_H
+#ifndef YOKE_FRONTENDS_API_RUN_RECOVERY_H
+#define YOKE_FRONTENDS_API_RUN_RECOVERY_H
 
 #include <stdatomic.h>
 

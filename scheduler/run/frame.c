@@ -1,4 +1,4 @@
-#include "scheduler/frame.h"
+#include "scheduler/run/frame.h"
 
 #include "support/host.h"
 

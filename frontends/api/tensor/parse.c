@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "frontends/api/tensor.h"
+#include "frontends/api/tensor/tensor.h"
 #include "frontends/api/types.h"
 
 static Error *parse_type(const char *text, size_t length, Dims *dims, yoke_type *type) {

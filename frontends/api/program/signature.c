@@ -1,4 +1,4 @@
-#include "frontends/api/signature.h"
+#include "frontends/api/program/signature.h"
 
 static const Function *only_public_function(const Module *module) {
     const Function *found = NULL;

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "scheduler/frame.h"
+#include "scheduler/run/frame.h"
 
 struct Executor {
     const Plan *plan;

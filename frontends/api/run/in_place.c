@@ -2,8 +2,8 @@
 // executor works in both where its plan allows, and what it leaves undone is done here.
 #include <stdlib.h>
 
-#include "frontends/api/program.h"
-#include "frontends/api/tensor.h"
+#include "frontends/api/program/program.h"
+#include "frontends/api/tensor/tensor.h"
 
 enum { FEW_RESULTS = 16 }; // whose buffers a run describes on the stack
 

@@ -1,4 +1,4 @@
-#include "scheduler/budget.h"
+#include "scheduler/run/budget.h"
 
 #include <inttypes.h>
 #include <pthread.h>

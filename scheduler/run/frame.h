@@ -1,9 +1,9 @@
 // The memory of one run. Its temporaries go back to their devices at the end, for any plan to use.
-#ifndef YOKE_SCHEDULER_FRAME_H
-#define YOKE_SCHEDULER_FRAME_H
+#ifndef YOKE_SCHEDULER_RUN_FRAME_H
+#define YOKE_SCHEDULER_RUN_FRAME_H
 
-#include "scheduler/flight.h"
 #include "scheduler/plan.h"
+#include "scheduler/run/flight.h"
 
 // What a run has for a block.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "scheduler/tensor.h"
+#include "scheduler/run/tensor.h"
 
 #include <inttypes.h>
 #include <pthread.h>
