@@ -2,8 +2,8 @@
 #ifndef YOKE_BACKENDS_REFERENCE_STEP_H
 #define YOKE_BACKENDS_REFERENCE_STEP_H
 
+#include "backends/reference/arithmetic/scalar.h"
 #include "backends/reference/cursor.h"
-#include "backends/reference/scalar.h"
 #include "support/random.h"
 
 // One call of a function. Every run-time value is a Literal: the data of a tuple is the array of
@@ -75,7 +75,7 @@ MUST_USE Error *allocate_items(Arena *arena, int64_t count, size_t item_bytes, v
 
 typedef Error *Evaluator(const Step *s);
 
-// elementwise.c
+// In ops/: elementwise.c
 Evaluator evaluate_elementwise, evaluate_bitcast, evaluate_broadcasting, evaluate_map,
     evaluate_iota, evaluate_constant_like, evaluate_dimension_size, evaluate_shape_assertion;
 // movement.c

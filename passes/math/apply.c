@@ -1,5 +1,5 @@
 // Finds the formula for an op and an element type. Narrow floats are computed in f32.
-#include "passes/math/complex.h"
+#include "passes/math/complex/complex.h"
 #include "passes/math/encoding.h"
 #include "passes/math/integer.h"
 #include "passes/math/parts.h"

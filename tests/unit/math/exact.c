@@ -1,6 +1,6 @@
 #include "tests/unit/math/exact.h"
 
-#include "backends/reference/scalar.h"
+#include "backends/reference/arithmetic/scalar.h"
 
 static WideComplex value_at(const Literal *x, int64_t position) {
     return x ? scalar_value(x->type.element, scalar_load(x, position)) : 0;
