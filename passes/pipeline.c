@@ -6,6 +6,7 @@
 #include "passes/cluster/shape.h"
 #include "passes/passes.h"
 #include "passes/rewrite/variables.h"
+#include "support/spelling.h"
 
 typedef struct {
     const char *name;
@@ -51,6 +52,7 @@ static Error *unknown_pass(const char *name, size_t length) {
         text_printf(&known, "%s%s", i ? ", " : "", PASSES[i].name);
     Error *error = error_new(ERROR_INVALID, "unknown pass '%.*s'; the passes are %s", (int)length,
                              name, known.chars);
+    error = error_suggest(error, name, length, known.chars);
     text_free(&known);
     return error;
 }
@@ -121,8 +123,14 @@ static Error *verify_after(const char *pass, const Module *module, const Functio
     return NULL;
 }
 
-// Replaces `*function`.
-static Error *run(Arena *arena, const Module *module, const char *names,
+static Error *finish_pass(const char *pass, const Module *module, const Function *function,
+                          PassObserver *observer) {
+    TRY(verify_after(pass, module, function));
+    return observer ? observer->see(observer, pass, function) : NULL;
+}
+
+// Replaces `*function`. The observer may be NULL.
+static Error *run(Arena *arena, const Module *module, const char *names, PassObserver *observer,
                   const Function **function) {
     PassList passes;
     TRY(parse_passes(arena, names, &passes));
@@ -134,7 +142,7 @@ static Error *run(Arena *arena, const Module *module, const char *names,
                                       pass->name, (*function)->name),
                             (*function)->location);
         TRY(pass->run(arena, module, *function, function));
-        TRY(verify_after(pass->name, module, *function));
+        TRY(finish_pass(pass->name, module, *function, observer));
     }
     return NULL;
 }
@@ -159,7 +167,7 @@ Error *run_passes(Arena *arena, const Module *module, const char *names, const M
     Module after = {0};
     for (int i = 0; i < module->functions.count; i++) {
         const Function *function = module->functions.items[i];
-        TRY(run(arena, module, names, &function));
+        TRY(run(arena, module, names, NULL, &function));
         LIST_PUSH(arena, &after.functions, function);
     }
     *result = drop_inlined(arena, module, &after);
@@ -169,20 +177,32 @@ Error *run_passes(Arena *arena, const Module *module, const char *names, const M
 Error *prepare_function(Arena *arena, const Module *module, const Function *function,
                         const Function **prepared) {
     *prepared = function;
-    return run(arena, module, PREPARE, prepared);
+    return run(arena, module, PREPARE, NULL, prepared);
 }
 
-Error *specialize_function(Arena *arena, const Function *prepared, const Type *parameter_types,
-                           const int64_t *values, const Function **specialized) {
+static Error *specialize(Arena *arena, const Function *prepared, const Type *parameter_types,
+                         const int64_t *values, PassObserver *observer,
+                         const Function **specialized) {
     *specialized = prepared;
     if (values)
         TRY(bind_dimension_variables(arena, prepared, values, specialized));
     TRY(refine_shapes(arena, *specialized, parameter_types, specialized));
-    TRY(verify_after("refine-shapes", NULL, *specialized));
+    TRY(finish_pass("refine-shapes", NULL, *specialized, observer));
     if (is_dynamic(prepared))
-        TRY(run(arena, NULL, SHARED, specialized));
-    TRY(run(arena, NULL, SPECIALIZE, specialized));
+        TRY(run(arena, NULL, SHARED, observer, specialized));
+    TRY(run(arena, NULL, SPECIALIZE, observer, specialized));
     if (has_unknown_shapes(prepared))
         mark_varying(arena, prepared, *specialized);
     return NULL;
+}
+
+Error *specialize_function(Arena *arena, const Function *prepared, const Type *parameter_types,
+                           const int64_t *values, const Function **specialized) {
+    return specialize(arena, prepared, parameter_types, values, NULL, specialized);
+}
+
+Error *observe_passes(Arena *arena, const Module *module, const Function *function,
+                      const Type *parameter_types, const int64_t *values, PassObserver *observer) {
+    TRY(run(arena, module, PREPARE, observer, &function));
+    return specialize(arena, function, parameter_types, values, observer, &function);
 }

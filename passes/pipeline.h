@@ -38,4 +38,14 @@ MUST_USE Error *specialize_function(Arena *arena, const Function *prepared,
                                     const Type *parameter_types, const int64_t *values,
                                     const Function **specialized);
 
+// Is shown the function after each pass. An error from it ends the pipeline.
+typedef struct PassObserver {
+    Error *(*see)(struct PassObserver *observer, const char *pass, const Function *function);
+} PassObserver;
+
+// Does the work of prepare_function and then of specialize_function, for the observer alone.
+MUST_USE Error *observe_passes(Arena *arena, const Module *module, const Function *function,
+                               const Type *parameter_types, const int64_t *values,
+                               PassObserver *observer);
+
 #endif

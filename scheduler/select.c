@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/spelling.h"
 #include "support/text.h"
 
 typedef struct {
@@ -109,10 +110,14 @@ static Error *select_from(const Selection *s, const Backend *backend, const char
 }
 
 static Error *select_named(const Selection *s, const char *wanted) {
-    for (const Backend *const *backend = s->backends; *backend; backend++)
+    const char *known = "auto reference";
+    for (const Backend *const *backend = s->backends; *backend; backend++) {
         if (is_of_backend(wanted, (*backend)->name))
             return select_from(s, *backend, wanted);
-    return error_new(ERROR_DEVICE, "there is no such device");
+        known = arena_printf(s->arena, "%s %s", known, (*backend)->name);
+    }
+    return error_suggest(error_new(ERROR_DEVICE, "there is no such device"), wanted,
+                         strcspn(wanted, ":"), known);
 }
 
 static Error *select_listed(const Selection *s, const char *choice) {

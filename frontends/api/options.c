@@ -6,11 +6,16 @@
 #include <string.h>
 
 #include "scheduler/rules.h"
+#include "support/spelling.h"
 
 enum { MAX_THREADS = 4096, MAX_SHARDS = 1 << 20, MAX_MIB = 1 << 30 };
 
 static Error *expected(const char *what) {
     return error_new(ERROR_INVALID, "expected %s", what);
+}
+
+static Error *expected_word(const char *value, const char *words) {
+    return error_suggest(expected(words), value, strlen(value), words);
 }
 
 // Reads decimal digits that are followed by `end`.
@@ -35,7 +40,7 @@ static Error *read_placement(const char *value, Settings *settings) {
         (strncmp(value, RANDOM, strlen(RANDOM)) == 0 &&
          read_number(value + strlen(RANDOM), '\0', UINT64_MAX, &settings->seed)))
         return NULL;
-    return expected("cost, affinity or random:SEED");
+    return expected_word(value, "cost, affinity or random:SEED");
 }
 
 static Error *read_rules(const char *value, const char **rules) {
@@ -79,7 +84,9 @@ static Error *read_loops(const char *value, Settings *settings) {
     bool is_grid = strcmp(value, "grid") == 0, is_simd = strcmp(value, "simd") == 0;
     settings->device_options.forces_loops = is_grid || is_simd;
     settings->device_options.loops = is_grid ? LOOPS_GRID : LOOPS_SIMD;
-    return is_grid || is_simd || strcmp(value, "auto") == 0 ? NULL : expected("auto, grid or simd");
+    return is_grid || is_simd || strcmp(value, "auto") == 0
+               ? NULL
+               : expected_word(value, "auto, grid or simd");
 }
 
 static Error *read_gemm(const char *value, Settings *settings) {
@@ -87,7 +94,9 @@ static Error *read_gemm(const char *value, Settings *settings) {
     bool is_forced = is_library || strcmp(value, "generated") == 0;
     settings->device_options.forces_gemm = is_forced;
     settings->device_options.gemm = is_library ? GEMM_LIBRARY : GEMM_GENERATED;
-    return is_forced || strcmp(value, "auto") == 0 ? NULL : expected("auto, clblast or generated");
+    return is_forced || strcmp(value, "auto") == 0
+               ? NULL
+               : expected_word(value, "auto, clblast or generated");
 }
 
 static Error *read_dump(const char *value, Settings *settings) {
@@ -105,7 +114,8 @@ static Error *read_threads(const char *value, Settings *settings) {
 
 static Error *read_cache(const char *value, Settings *settings) {
     settings->forgoes_cache = strcmp(value, "off") == 0;
-    return settings->forgoes_cache || strcmp(value, "on") == 0 ? NULL : expected("on or off");
+    return settings->forgoes_cache || strcmp(value, "on") == 0 ? NULL
+                                                               : expected_word(value, "on or off");
 }
 
 static Error *read_cache_dir(const char *value, Settings *settings) {
@@ -147,7 +157,7 @@ static Error *read_entry(const char *value, Settings *settings) {
 
 static Error *read_cast(const char *value, Settings *settings) {
     settings->casts = strcmp(value, "on") == 0;
-    return settings->casts || strcmp(value, "off") == 0 ? NULL : expected("on or off");
+    return settings->casts || strcmp(value, "off") == 0 ? NULL : expected_word(value, "on or off");
 }
 
 static Error *read_passes(const char *value, Settings *settings) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "support/spelling.h"
+
 // In a row of the policy: just what is needed of the op's results, and at least the rank.
 #define AS_RESULT NEEDS_NOTHING
 
@@ -106,14 +108,15 @@ static bool add_tier(const char *name, size_t length, Tiers *tiers) {
 }
 
 Error *tiers_parse(const char *text, Tiers *tiers) {
+    static const char NAMES[] =
+        "all, none, cwise, transpose, metadata, reductions or gather_scatter";
     Tiers chosen = TIERS_NONE;
     do {
         size_t length = strcspn(text, ",");
         if (!add_tier(text, length, &chosen))
-            return error_new(ERROR_INVALID,
-                             "'%.*s' is not a tier: use all, none, or some of cwise, transpose, "
-                             "metadata, reductions and gather_scatter",
-                             (int)length, text);
+            return error_suggest(
+                error_new(ERROR_INVALID, "'%.*s' is not a tier: use %s", (int)length, text, NAMES),
+                text, length, NAMES);
         text += length;
     } while (*text++);
     *tiers = chosen;

@@ -2,7 +2,7 @@
 // difference points at its cause: the rewrites, then each piece alone, then the whole plan.
 #include "frontends/api/check/baseline.h"
 #include "passes/cluster/extract.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 #include "passes/rewrite/variables.h"
 
 static Error *compare_devices(const Trial *trial, const Baseline *baseline) {
@@ -52,52 +52,35 @@ static Error *compare_pieces(const Trial *trial, const Baseline *whole) {
     return NULL;
 }
 
-// To find a pass that changes results, these are run again one at a time. NULL makes shapes static.
-static const struct {
-    const char *name;
-    Pass *run;
-} SUSPECTS[] = {
-    {"inline", pass_inline},
-    {"canonicalize", pass_canonicalize},
-    {"legalize", pass_legalize},
-    {"tf-index", pass_tf_index},
-    {"scan", pass_scan},
-    {"dead-code", pass_dead_code},
-    {"topk", pass_topk},
-    {"gather-to-slice", pass_gather_to_slice},
-    {"rank-specialize", pass_rank_specialize},
-    {"refine-shapes", NULL},
-    {"expand", pass_expand},
-    {"sort-by-key", pass_sort_by_key},
-    {"remove-empty", pass_remove_empty},
-    {"canonicalize", pass_canonicalize},
-    {"simplify-loops", pass_simplify_loops},
-    {"separate", pass_separate},
-    {"split", pass_split},
-};
+// The search for the first pass after which a function gives the wrong results.
+typedef struct {
+    PassObserver observer;
+    const Trial *trial;
+    const Baseline *wrong;
+    const char *culprit;
+} Inquiry;
 
-// Leaves `*culprit` alone unless one of the suspects brings the results to the wrong ones.
-static Error *find_culprit(const Trial *trial, const Function *function, const Baseline *wrong,
-                           const char **culprit) {
-    Arena *arena = trial->arena;
-    for (int i = 0; i < COUNT_OF(SUSPECTS); i++) {
-        if (!SUSPECTS[i].run)
-            TRY(bind_dimension_variables(arena, function, input_values(arena, wrong->inputs),
-                                         &function));
-        const Function *old = function;
-        TRY(SUSPECTS[i].run
-                ? SUSPECTS[i].run(arena, trial->module, old, &function)
-                : refine_shapes(arena, old, input_types(arena, wrong->inputs), &function));
-        LiteralList results;
-        TRY(run_on_oracle(arena, trial->module, function, wrong->inputs, &results));
-        Error *difference = compare_with_baseline(arena, wrong, results, true);
-        if (!difference) {
-            *culprit = arena_printf(arena, "the pass %s", SUSPECTS[i].name);
-            return NULL;
-        }
-        error_free(difference);
-    }
+static Error *question_pass(PassObserver *observer, const char *pass, const Function *function) {
+    Inquiry *inquiry = (Inquiry *)observer;
+    if (inquiry->culprit)
+        return NULL;
+    Arena *arena = inquiry->trial->arena;
+    LiteralList results;
+    TRY(run_on_oracle(arena, inquiry->trial->module, function, inquiry->wrong->inputs, &results));
+    Error *difference = compare_with_baseline(arena, inquiry->wrong, results, true);
+    if (!difference)
+        inquiry->culprit = arena_printf(arena, "the pass %s", pass);
+    error_free(difference);
     return NULL;
+}
+
+static const char *find_culprit(const Trial *trial, const Function *original,
+                                const Baseline *wrong) {
+    Arena *arena = trial->arena;
+    Inquiry inquiry = {{question_pass}, trial, wrong};
+    error_free(observe_passes(arena, trial->module, original, input_types(arena, wrong->inputs),
+                              input_values(arena, wrong->inputs), &inquiry.observer));
+    return inquiry.culprit ? inquiry.culprit : "a rewrite";
 }
 
 static Error *compare_rewrites(const Trial *trial, const Function *original, Baseline specialized) {
@@ -105,10 +88,10 @@ static Error *compare_rewrites(const Trial *trial, const Function *original, Bas
     specialized.includes_arithmetic = true;
     TRY(run_on_oracle(trial->arena, trial->module, original, specialized.inputs, &wanted));
     Error *error = compare_with_baseline(trial->arena, &specialized, wanted, true);
-    const char *culprit = "a rewrite";
-    if (error)
-        error_free(find_culprit(trial, original, &specialized, &culprit));
-    return error_context(error, "%s changed what @%s computes", culprit, original->name);
+    if (!error)
+        return NULL;
+    return error_context(error, "%s changed what @%s computes",
+                         find_culprit(trial, original, &specialized), original->name);
 }
 
 static void set_dimension_variables(const Trial *trial, const Function *prepared,

@@ -52,6 +52,7 @@ static bool rounds(const Op *op, bool includes_arithmetic) {
     case OP_SIGN:
     case OP_REMAINDER: return is_complex;
     case OP_ADD:
+    case OP_FMA:
     case OP_SUBTRACT: return includes_arithmetic;
     case OP_MULTIPLY:
     case OP_SQUARE: return includes_arithmetic || is_complex;

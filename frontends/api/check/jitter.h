@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t seed;
     bool is_mirrored; // every error has the other sign
-    // Also disturbs + - and *, which every device rounds alike but a rewrite may regroup.
+    // Also disturbs + - * and fma, which every device rounds alike but a rewrite may regroup.
     bool includes_arithmetic;
 } Jitter;
 

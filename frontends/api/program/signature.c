@@ -1,5 +1,9 @@
 #include "frontends/api/program/signature.h"
 
+#include <string.h>
+
+#include "support/spelling.h"
+
 static const Function *only_public_function(const Module *module) {
     const Function *found = NULL;
     for (int i = 0; i < module->functions.count; i++) {
@@ -12,12 +16,21 @@ static const Function *only_public_function(const Module *module) {
     return found;
 }
 
+static Error *suggest_function(Error *error, const Module *module, const char *name) {
+    Text names = {0};
+    for (int i = 0; i < module->functions.count; i++)
+        text_printf(&names, " %s", module->functions.items[i]->name);
+    error = error_suggest(error, name, strlen(name), names.chars);
+    text_free(&names);
+    return error;
+}
+
 Error *find_entry(const Module *module, const char *name, const Function **entry) {
     enum { SHOWN = 8 };
     *entry = module_function(module, name ? name : "main");
     if (*entry || (!name && (*entry = only_public_function(module))))
         return NULL;
-    if (module->functions.count == 0)
+    if (module->functions.count < 1)
         return error_new(ERROR_INVALID, "there is no function to run");
     Text names = {0};
     for (int i = 0; i < module->functions.count && i < SHOWN; i++)
@@ -26,7 +39,7 @@ Error *find_entry(const Module *module, const char *name, const Function **entry
                              name ? name : "main", names.chars,
                              module->functions.count > SHOWN ? ", ..." : "");
     text_free(&names);
-    return error;
+    return name ? suggest_function(error, module, name) : error;
 }
 
 Type type_as_port(Type type) {
