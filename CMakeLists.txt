@@ -25,7 +25,7 @@ if(YOKE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(YOKE_SANITIZE)
-  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all) # lines, no variables
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(YOKE_VERIFY OR CMAKE_BUILD_TYPE STREQUAL Debug)
@@ -41,11 +41,17 @@ find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED) # headers only: the loader is ope
 find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED) # and so is CLBlast
 include(cmake/llvm.cmake)
 
+# The command and the plugin link to libyoke as any user does, and take what else they need from this.
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(yoke_support STATIC ${support_sources})
+target_include_directories(yoke_support PUBLIC .)
+target_link_libraries(yoke_support PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     support/*.c ir/*.c passes/*.c backends/*.c scheduler/*.c frontends/api/*.c)
+     ir/*.c passes/*.c backends/*.c scheduler/*.c frontends/api/*.c)
 add_library(yoke_core STATIC ${core_sources})
 target_include_directories(yoke_core PUBLIC . include PRIVATE ${OPENCL_INCLUDE_DIR} ${CLBLAST_INCLUDE_DIR})
-target_link_libraries(yoke_core PUBLIC yoke_llvm ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(yoke_core PUBLIC yoke_support yoke_llvm ZLIB::ZLIB)
 set_source_files_properties(frontends/api/basics.c PROPERTIES
                             COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
 
@@ -57,18 +63,17 @@ target_link_options(yoke_shared PRIVATE LINKER:--version-script=${PROJECT_SOURCE
 set_target_properties(yoke_shared PROPERTIES OUTPUT_NAME yoke VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# The command links to libyoke as any user does, and has its own copy of the support that it needs.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS frontends/command/*.c)
-add_executable(yoke ${command_sources} support/arena.c support/base.c support/error.c
-                    support/file.c support/text.c)
-target_include_directories(yoke PRIVATE .)
-target_link_libraries(yoke PRIVATE yoke_shared m)
+add_executable(yoke ${command_sources})
+target_link_libraries(yoke PRIVATE yoke_shared yoke_support)
 
 include(cmake/plugin.cmake)
 include(cmake/install.cmake)
 
-foreach(example run_from_c classify)
-  add_executable(${example} examples/${example}.c)
+file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${examples})
+  get_filename_component(example ${source} NAME_WE)
+  add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE yoke_shared)
 endforeach()
 

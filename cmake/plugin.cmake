@@ -3,11 +3,9 @@
 set(package_source ${PROJECT_SOURCE_DIR}/frontends/python/jax_plugins/yoke)
 set(package_build ${PROJECT_BINARY_DIR}/python/jax_plugins/yoke)
 
-# Like the command, it links to libyoke as any user does.
 file(GLOB plugin_sources CONFIGURE_DEPENDS frontends/pjrt/*.c)
-add_library(yoke_pjrt MODULE ${plugin_sources} support/arena.c support/base.c support/text.c)
-target_include_directories(yoke_pjrt PRIVATE .)
-target_link_libraries(yoke_pjrt PRIVATE yoke_shared Threads::Threads)
+add_library(yoke_pjrt MODULE ${plugin_sources})
+target_link_libraries(yoke_pjrt PRIVATE yoke_shared yoke_support)
 target_link_options(yoke_pjrt PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/plugin.map)
 set_target_properties(yoke_pjrt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package_build})
 

@@ -12,7 +12,7 @@ static void check(yoke_error *error) {
 }
 
 int main(void) {
-    static const int64_t SHAPE[] = {1, 32, 32, 3};
+    const int64_t shape[] = {1, 32, 32, 3};
     static float pixels[32 * 32 * 3];
     for (int i = 0; i < 32 * 32 * 3; i++)
         pixels[i] = (float)(i % 255) / 255;
@@ -27,11 +27,11 @@ int main(void) {
 
     yoke_tensor *image, *result;
     const void *probabilities;
-    check(yoke_tensor_wrap(context, (yoke_type){YOKE_F32, 4, SHAPE}, pixels, &image));
+    check(yoke_tensor_wrap(context, (yoke_type){YOKE_F32, 4, shape}, pixels, &image));
     check(yoke_program_run(program, &image, 1, &result, 1));
     check(yoke_tensor_data(result, &probabilities));
     for (int i = 0; i < yoke_tensor_type(result).dims[1]; i++)
-        printf("class %d: %.4f\n", i, ((const float *)probabilities)[i]);
+        printf("class %d: %.6f\n", i, ((const float *)probabilities)[i]);
 
     yoke_tensor_free(result);
     yoke_tensor_free(image);

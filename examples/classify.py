@@ -45,11 +45,11 @@ def main() -> None:
     images = jax.ShapeDtypeStruct(jax.export.symbolic_shape(f"batch, {SIDE}, {SIDE}, 3"), "float32")
     exported = jax.export.export(jax.jit(classify), platforms=["cpu"])(params, images)
     Path("classify.jax").write_bytes(exported.serialize())
-    weights = flatten_dict(jax.tree.map(np.asarray, params), sep=".")
-    save_file(weights, "classify.safetensors")
+    save_file(flatten_dict(jax.tree.map(np.asarray, params), sep="."), "classify.safetensors")
+    np.save("batch.npy", image)
 
     for label, probability in enumerate(jax.jit(classify)(params, image)[0]):
-        print(f"class {label}: {probability:.4f}")
+        print(f"class {label}: {probability:.6f}")
 
 
 if __name__ == "__main__":

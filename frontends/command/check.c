@@ -1,34 +1,27 @@
 // The verb check: shows what the library reports of each case, and the totals.
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "frontends/command/command.h"
 
 typedef struct {
+    const Job *job;
     int counts[YOKE_SKIPPED + 1];
-    bool shows_progress, skips_unsupported;
 } Tally;
-
-static void erase_progress(const Tally *tally) {
-    if (tally->shows_progress)
-        (void)fputs("\r\033[K", stderr);
-}
 
 static void observe(void *user, const yoke_check_report *report) {
     Tally *tally = user;
-    bool is_excused = tally->skips_unsupported && report->status == YOKE_UNSUPPORTED;
+    bool is_excused = tally->job->skips_unsupported && report->status == YOKE_UNSUPPORTED;
     yoke_outcome outcome = is_excused ? YOKE_SKIPPED : report->outcome;
     tally->counts[outcome]++;
-    erase_progress(tally);
     if (outcome != YOKE_PASSED) {
+        progress_hide(tally->job->progress);
         printf("%s %s\n  %s\n", outcome == YOKE_FAILED ? "FAILED" : "SKIPPED", report->name,
                report->explanation);
         (void)fflush(stdout);
     }
-    if (tally->shows_progress)
-        (void)fprintf(stderr, "%d of %d, %d failed", report->done, report->total,
-                      tally->counts[YOKE_FAILED]);
+    progress_show(tally->job->progress, "checked %d of %d, %d failed", report->done, report->total,
+                  tally->counts[YOKE_FAILED]);
 }
 
 Error *verb_check(Job *job) {
@@ -38,10 +31,10 @@ Error *verb_check(Job *job) {
     // The compiler is what is being checked, and these kernels would crowd out the user's own.
     TRY(yoke_options_set(job->options, "cache", "off"));
     TRY(yoke_context_new(job->options, &job->context));
-    Tally tally = {.shows_progress = isatty(STDERR_FILENO),
-                   .skips_unsupported = job->skips_unsupported};
+    Tally tally = {job};
+    progress_show(job->progress, "checking");
     TRY(yoke_check(job->context, job->words.items, job->words.count, NULL, observe, &tally));
-    erase_progress(&tally);
+    progress_hide(job->progress);
     const int *counts = tally.counts;
     printf("%d passed, %d failed, %d skipped\n", counts[YOKE_PASSED], counts[YOKE_FAILED],
            counts[YOKE_SKIPPED]);

@@ -1,7 +1,8 @@
-// The yoke command. It is written on yoke.h, and takes only errors, text and files from support/.
+// The yoke command. It is written on yoke.h, and takes nothing else but support/.
 #ifndef YOKE_FRONTENDS_COMMAND_COMMAND_H
 #define YOKE_FRONTENDS_COMMAND_COMMAND_H
 
+#include "frontends/command/progress.h"
 #include "support/arena.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -13,6 +14,7 @@ typedef LIST(yoke_tensor *) TensorList;
 // One use of the command. main frees whatever a verb leaves here.
 typedef struct {
     Arena *arena;
+    Progress *progress;
 
     // From the command line.
     const Verb *verb;         // may be NULL if help or the version is wanted
@@ -33,7 +35,7 @@ typedef struct {
 } Job;
 
 struct Verb {
-    const char *name, *operands, *help;
+    const char *name, *operands, *help, *example;
     int min_words, max_words;
     const char *flags; // those that it alone or few others take, separated by spaces
     Error *(*run)(Job *job);
@@ -44,6 +46,7 @@ extern const Verb VERBS[];
 
 // arguments.c. An error here is one of usage.
 MUST_USE Error *read_arguments(Job *job, int argc, char **argv);
+// help.c. The verb may be NULL.
 void print_help(const Verb *verb);
 
 // load.c
@@ -69,6 +72,6 @@ MUST_USE Error *verb_check(Job *job), *verb_qualify(Job *job);
 // As a literal starts: 2x?xf32.
 const char *type_text(Arena *arena, yoke_type type);
 // Prints a text that the library gave, and frees it.
-void print_text(char *text);
+void print_text(const Job *job, char *text);
 
 #endif

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "frontends/command/command.h"
+#include "support/spelling.h"
+#include "support/text.h"
 
 // A word: a file or a literal, perhaps after `name=`.
 typedef struct {
@@ -115,6 +117,19 @@ static Error *refuse_count(const Job *job, const Source **owners, int wanted, in
                      given, wanted, wanted == 1 ? "" : "s", names, wanted > SHOWN ? ", ..." : "");
 }
 
+static Error *refuse_name(const Job *job, const Source *source) {
+    Error *error = error_new(ERROR_INVALID, "%s: no input has such a name; 'yoke info' lists them",
+                             source->word);
+    if (!source->name)
+        return error;
+    Text names = {0};
+    for (int i = 0; i < job->inputs.count; i++)
+        text_printf(&names, " %s", yoke_program_input_name(job->program, i));
+    error = error_suggest(error, source->name, strlen(source->name), names.chars);
+    text_free(&names);
+    return error;
+}
+
 static Error *place_by_name(Job *job, Sources sources, const Source **owners) {
     Sources ordered = {0};
     int given = 0, wanted = 0;
@@ -126,8 +141,7 @@ static Error *place_by_name(Job *job, Sources sources, const Source **owners) {
             LIST_PUSH(job->arena, &ordered, *source);
             given += source->count;
         } else {
-            return error_new(ERROR_INVALID, "%s: no input has such a name; 'yoke info' lists them",
-                             source->word);
+            return refuse_name(job, source);
         }
     }
     if (ordered.count == sources.count) // the library refuses this count

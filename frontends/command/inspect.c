@@ -9,7 +9,7 @@ Error *verb_opt(Job *job) {
     char *text;
     TRY(load_source(job, &name));
     TRY(yoke_optimize(name, job->source.bytes, job->source.size, job->options, &text));
-    print_text(text);
+    print_text(job, text);
     return NULL;
 }
 
@@ -30,6 +30,7 @@ Error *verb_info(Job *job) {
     TRY(yoke_options_set(job->options, "device", "reference")); // opens and compiles nothing
     TRY(yoke_context_new(job->options, &job->context));
     TRY(load_program(job));
+    progress_hide(job->progress);
     const yoke_program *program = job->program;
     for (int i = 0; i < yoke_program_input_count(program); i++)
         print_port(job, "input", i, yoke_program_input_type(program, i),
@@ -43,7 +44,8 @@ Error *verb_info(Job *job) {
 Error *verb_devices(Job *job) {
     char *text;
     yoke_format format = job->json ? YOKE_JSON : YOKE_TEXT;
+    progress_show(job->progress, "%s the devices", job->calibrate ? "measuring" : "finding");
     TRY((job->calibrate ? yoke_calibrate : yoke_list_devices)(job->options, format, &text));
-    print_text(text);
+    print_text(job, text);
     return NULL;
 }

@@ -8,8 +8,10 @@ Error *load_source(Job *job, const char **name) {
     const char *word = job->words.items[0];
     bool is_standard_input = strcmp(word, "-") == 0;
     *name = is_standard_input ? "<stdin>" : word;
-    return is_standard_input ? file_read_descriptor(STDIN_FILENO, *name, &job->source)
-                             : file_read(word, &job->source);
+    TRY(is_standard_input ? file_read_descriptor(STDIN_FILENO, *name, &job->source)
+                          : file_read(word, &job->source));
+    progress_show(job->progress, "reading the program"); // only now: it might have been typed in
+    return NULL;
 }
 
 void unload_program(Job *job) {

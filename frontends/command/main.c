@@ -9,23 +9,26 @@
 enum { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 const Verb VERBS[] = {
-    {"run", "PROGRAM [INPUT...]", "run a program, and print or save its results", 1, INT_MAX,
-     "output stats trace", verb_run},
-    {"bench", "PROGRAM [INPUT...]", "time compiling a program, and running it", 1, INT_MAX,
-     "json trace", verb_bench},
-    {"plan", "PROGRAM [INPUT...]", "show what would run on which device, and why", 1, INT_MAX,
-     "json dot", verb_plan},
-    {"opt", "PROGRAM", "print a program after the rewrites", 1, 1, "passes", verb_opt},
-    {"check", "PATH...", "test the devices on files or folders of programs", 1, INT_MAX,
-     "exceptions shard sizes", verb_check},
-    {"info", "PROGRAM", "list a program's inputs and results", 1, 1, "", verb_info},
-    {"devices", "", "list this machine's devices", 0, 0, "json calibrate", verb_devices},
-    {"qualify", "[FOLDER]", "test and time an OpenCL device, and print a report", 0, 1, "",
-     verb_qualify},
+    {"run", "PROGRAM [INPUT...]", "run a program, and print or save its results",
+     "model.mlir x.npy scale=0.5 --output=results.npz", 1, INT_MAX, "output stats trace", verb_run},
+    {"bench", "PROGRAM [INPUT...]", "time compiling a program, and running it",
+     "model.mlir inputs.npz --device=cpu", 1, INT_MAX, "json trace", verb_bench},
+    {"plan", "PROGRAM [INPUT...]", "show what would run on which device, and why",
+     "model.mlir --device=cpu,opencl", 1, INT_MAX, "json dot", verb_plan},
+    {"opt", "PROGRAM", "print a program after the rewrites", "model.mlir --passes=inline,topk", 1,
+     1, "passes", verb_opt},
+    {"check", "PATH...", "test the devices on files or folders of programs",
+     "model.mlir --device=opencl", 1, INT_MAX, "exceptions shard sizes", verb_check},
+    {"info", "PROGRAM", "list a program's inputs and results", "model.jax", 1, 1, "", verb_info},
+    {"devices", "", "list this machine's devices", "--calibrate", 0, 0, "json calibrate",
+     verb_devices},
+    {"qualify", "[FOLDER]", "test and time an OpenCL device, and print a report",
+     "--device=opencl:0 > report.md", 0, 1, "", verb_qualify},
     {NULL},
 };
 
-void print_text(char *text) {
+void print_text(const Job *job, char *text) {
+    progress_hide(job->progress);
     (void)fputs(text, stdout);
     yoke_text_free(text);
 }
@@ -37,6 +40,7 @@ static void free_job(Job *job) {
     yoke_context_free(job->context);
     yoke_options_free(job->options);
     file_release(&job->source);
+    progress_free(job->progress);
     arena_free(job->arena);
 }
 
@@ -52,29 +56,31 @@ static Error *do_job(Job *job) {
     return NULL;
 }
 
-static void report(Error *error, const char *hint) {
-    (void)fprintf(stderr, "%s%s\n%s", error->located ? "" : "yoke: ", error->message, hint);
+static void report(const Job *job, Error *error) {
+    progress_hide(job->progress);
+    (void)fprintf(stderr, "%s%s\n", error->located ? "" : "yoke: ", error->message);
     error_free(error);
 }
 
-static void print_warning(void *user, const yoke_error *warning) {
-    (void)user;
-    (void)fprintf(stderr, "yoke: warning: %s\n", yoke_error_message(warning));
+static void print_warning(void *progress, const yoke_error *warning) {
+    progress_interject(progress, "yoke: warning: ", yoke_error_message(warning));
 }
 
 int main(int argc, char **argv) {
     (void)signal(SIGXFSZ, SIG_IGN); // a write past the file size limit fails like any other
-    Job job = {.arena = arena_new(), .options = yoke_options_new()};
-    yoke_options_on_warning(job.options, print_warning, NULL);
+    Job job = {.arena = arena_new(), .progress = progress_new(), .options = yoke_options_new()};
+    yoke_options_on_warning(job.options, print_warning, job.progress);
     int status = EXIT_USAGE;
     Error *error = read_arguments(&job, argc, argv);
     if (error) {
-        report(error, "See 'yoke --help'.\n");
+        report(&job, error);
+        (void)fprintf(stderr, "See 'yoke help%s%s'.\n", job.verb ? " " : "",
+                      job.verb ? job.verb->name : "");
     } else {
         error = do_job(&job);
         status = error || job.failed ? EXIT_FAILED : EXIT_OK;
         if (error)
-            report(error, "");
+            report(&job, error);
     }
     free_job(&job);
     return status;

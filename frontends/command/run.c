@@ -21,7 +21,15 @@ static Error *load(Job *job, double *program_ms) {
         *program_ms = now_ms() - start;
     job->results.count = yoke_program_result_count(job->program);
     job->results.items = ARENA_ARRAY(job->arena, yoke_tensor *, job->results.count);
+    progress_show(job->progress, "reading the inputs");
     return load_inputs(job);
+}
+
+static Error *compile(Job *job) {
+    progress_show(job->progress, "compiling");
+    TRY(yoke_program_compile_for(job->program, job->inputs.items, job->inputs.count));
+    progress_show(job->progress, "running");
+    return NULL;
 }
 
 Error *call_job(Job *job) {
@@ -36,7 +44,7 @@ static Error *print_results(const Job *job) {
         char *text;
         TRY(yoke_tensor_print(job->results.items[i], &text));
         printf("result %d: ", i);
-        print_text(text);
+        print_text(job, text);
     }
     return NULL;
 }
@@ -52,7 +60,9 @@ static Error *draft_stats(Job *job) {
 
 Error *verb_run(Job *job) {
     TRY(load(job, NULL));
+    TRY(compile(job));
     TRY(call_job(job));
+    progress_hide(job->progress); // either file may be the terminal
     if (job->stats)
         TRY(draft_stats(job));
     TRY(job->output ? yoke_arrays_save(job->output, job->results.items, job->results.count)
@@ -108,11 +118,12 @@ Error *verb_bench(Job *job) {
     (void)setenv("YOKE_RESULTS", "anywhere", false); // it fetches none
     TRY(load(job, &compile_ms));
     double start = now_ms();
-    TRY(yoke_program_compile_for(job->program, job->inputs.items, job->inputs.count));
+    TRY(compile(job));
     compile_ms += now_ms() - start;
     double run_ms;
     int runs;
     TRY(time_job(job, &run_ms, &runs));
+    progress_hide(job->progress);
     printf(job->json ? "{\"compile_ms\": %.3f, \"run_ms\": %.6f, \"runs\": %d}\n"
                      : "compile  %.1f ms\nrun      %.4g ms, the median of %d\n",
            compile_ms, run_ms, runs);
@@ -131,11 +142,12 @@ static Error *plan_declared_types(Job *job, yoke_format format, char **text) {
 
 Error *verb_plan(Job *job) {
     TRY(load(job, NULL));
+    progress_show(job->progress, "planning");
     char *text;
     yoke_format format = job->json ? YOKE_JSON : job->dot ? YOKE_DOT : YOKE_TEXT;
     TRY(job->words.count == 1 ? plan_declared_types(job, format, &text)
                               : yoke_program_plan_for(job->program, job->inputs.items,
                                                       job->inputs.count, format, &text));
-    print_text(text);
+    print_text(job, text);
     return NULL;
 }

@@ -1,6 +1,8 @@
 """Runs the command that $YOKE names, in a folder of each test's own."""
 
+import contextlib
 import os
+import pty
 import subprocess
 import tempfile
 import unittest
@@ -24,7 +26,7 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("YOKE_")}
-        self.environment["YOKE_CACHE"] = "off"
+        self.environment |= {"YOKE_CACHE": "off", "TERM": "xterm"}
 
     def write(self, name, content):
         path = self.folder / name
@@ -50,6 +52,22 @@ class CommandTest(unittest.TestCase):
 
     def yoke(self, *words, **options):
         return self.call(*words, **options)[0]
+
+    def on_terminal(self, *words, status=0):
+        """Returns what went to standard output, and to a terminal that is standard error."""
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        options = {"cwd": self.folder, "env": self.environment}
+        with tempfile.TemporaryFile() as output:
+            process = subprocess.Popen([YOKE, *words], stdout=output, stderr=terminal, **options)
+            os.close(terminal)
+            shown = b""
+            with contextlib.suppress(OSError):  # which is how a terminal ends
+                while part := os.read(screen, 4096):
+                    shown += part
+            self.assertEqual(process.wait(), status, shown)
+            output.seek(0)
+            return output.read().decode(), shown.decode()
 
     def refused(self, words, message, status=1, **options):
         """The command must fail with one message, and leave the folder as it was."""

@@ -1,11 +1,8 @@
 """yoke check: what counts as a case, and what makes one pass, fail or be skipped."""
 
-import os
-import pty
-import subprocess
 import unittest
 
-from harness import YOKE, CommandTest
+from harness import CommandTest
 
 
 def case(name="main", wanted="1.0, 2.0", expect="eq", given="-1.0, -2.0", element="f32"):
@@ -105,15 +102,6 @@ class Cases(CheckTest):
         self.write("p.mlir", SOFTMAX)
         for device in "reference", "cpu", "cpu,opencl":
             self.check("p.mlir", totals=(1, 0, 0), device=device)
-
-    def test_progress_shows_only_on_a_terminal(self):
-        self.assertEqual(self.call("check", self.write("t.mlir", case()))[1], "")
-        screen, terminal = pty.openpty()
-        words = [YOKE, "check", self.folder / "t.mlir", "--device=reference"]
-        subprocess.run(words, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-        self.assertIn(b"1 of 1", os.read(screen, 1000))
-        os.close(screen)
-        os.close(terminal)
 
 
 class Exceptions(CheckTest):

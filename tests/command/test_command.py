@@ -1,4 +1,4 @@
-"""The command as a user meets it. test_arrays.py has its file formats, test_check.py its check."""
+"""The command as a user meets it. The other test_*.py have one topic each."""
 
 import json
 import os
@@ -35,46 +35,8 @@ class AddTest(CommandTest):
         self.write("add.mlir", ADD)
 
 
-class Usage(AddTest):
-    def test_help_names_every_command_and_flag(self):
-        text = self.yoke("--help")
-        for word in ["run", "bench", "plan", "opt", "check", "info", "devices"]:
-            self.assertIn(f"\n  {word} ", text)
-        for flag in ["device", "placement", "clustering", "opencl-loops", "threads", "entry"]:
-            self.assertIn(f"\n  --{flag}=", text)
-        self.assertLessEqual(max(map(len, text.splitlines())), 80)
-        self.assertIn("--output", self.yoke("run", "-h"))
-        self.assertNotIn("--output", self.yoke("help", "plan"))
-        self.assertRegex(self.yoke("--version"), r"^yoke \d+\.\d+\.\d+\n$")
-
-    def test_wrong_usage(self):
-        for words, message in [
-            ([], "no command"),
-            (["rnu"], "did you mean 'run'"),
-            (["run"], "usage: yoke run PROGRAM"),
-            (["info", "a", "b"], "usage: yoke info"),
-            (["run", "add.mlir", "--devise=cpu"], "did you mean --device"),
-            (["run", "add.mlir", "--output"], "needs a value"),
-            (["run", "add.mlir", "--passes=inline"], "'run' does not take --passes"),
-            (["plan", "add.mlir", "--json", "--dot"], "one of"),
-            (["plan", "add.mlir", "--json=no"], "takes no value"),
-            (["run", "add.mlir", "--threads=-1"], "expected a count"),
-            (["run", "add.mlir", "--placement=random"], "random:SEED"),
-            (["run", "add.mlir", "--clustering=cwise,big"], "'big' is not a tier"),
-            (["run", "add.mlir", "--opencl-loops=wide"], "grid or simd"),
-            (["check", "add.mlir", "--shard=0/2"], "from 1 to N"),
-        ]:
-            with self.subTest(words):
-                self.refused(words, message, status=2)
-
-    def test_flags_win_over_the_environment(self):
-        self.environment["YOKE_DEVICE"] = "abacus"
-        self.refused(["run", "add.mlir", *INPUTS], "'abacus'")
-        self.assertEqual(self.yoke("--device", "cpu", "run", "add.mlir", *INPUTS), SUM)
-        self.environment["YOKE_THREADS"] = "many"
-        self.refused(["run", "add.mlir", *INPUTS, "--device=cpu"], "YOKE_THREADS=many")
-
-    def test_the_library_exports_what_its_header_declares(self):
+class Library(CommandTest):
+    def test_it_exports_what_its_header_declares(self):
         listing = subprocess.check_output(
             ["nm", "-D", "--defined-only", YOKE.parent / "libyoke.so"]
         )

@@ -20,7 +20,8 @@ class Qualify(CommandTest):
         self.write("benchmarks/no_tolerance.mlir", TANH)
         self.write("benchmarks/no_input.mlir", "// tolerance: 0 0\n" + TANH)
         self.environment = {}  # with no home, calibration fails too
-        report = self.yoke("qualify", ".", "--device=reference", status=1)
+        report, shown = self.on_terminal("qualify", ".", "--device=reference", status=1)
+        self.assertRegex(shown, "checked 1 of 1.*measuring.*benchmark 4 of 4")
         self.assertIn("FAILED: there is no folder to keep profiles in", report)
         self.assertIn("0 passed, 1 failed", report)
         self.assertRegex(report, r"\| strict \|.*\| NO \|")

@@ -45,7 +45,10 @@ static Error *print_devices(Job *job, const char *folder) {
 
 static Error *print_conformance(Job *job, const char *folder) {
     // Many a GPU has no f64, and is none the worse at the rest.
-    Job check = {.arena = job->arena, .options = job->options, .skips_unsupported = true};
+    Job check = {.arena = job->arena,
+                 .progress = job->progress,
+                 .options = job->options,
+                 .skips_unsupported = true};
     LIST_PUSH(job->arena, &check.words, arena_printf(job->arena, "%s/conformance", folder));
     Error *error = verb_check(&check);
     yoke_context_free(check.context);
@@ -55,7 +58,8 @@ static Error *print_conformance(Job *job, const char *folder) {
 
 static Error *print_profile(Job *job, const char *folder) {
     (void)folder;
-    return verb_devices(&(Job){.arena = job->arena, .options = job->options, .calibrate = ""});
+    return verb_devices(&(Job){
+        .arena = job->arena, .progress = job->progress, .options = job->options, .calibrate = ""});
 }
 
 static const struct {
@@ -76,6 +80,7 @@ static double gigabytes_a_second(const Score *score) {
 // A failure gets a row too, and its message goes on one line.
 static void print_row(Job *job, const char *name, Error *error, const Score *score,
                       const Score *copy) {
+    progress_hide(job->progress);
     if (error) {
         for (char *c = error->message; (c = strpbrk(c, "\n|"));)
             *c = ' ';
@@ -105,16 +110,19 @@ static int is_program(const struct dirent *entry) {
 
 static Error *print_table(Job *job, Rivals rivals, const char *folder) {
     Score copy, score;
+    progress_show(job->progress, "timing a copy");
     TRY(error_context(run_benchmark(rivals, "copy", COPY, &copy), "copy"));
     struct dirent **entries;
     int count = scandir(folder, &entries, is_program, alphasort);
     if (count < 0)
         return error_new(ERROR_IO, "%s: %s", folder, strerror(errno));
+    progress_hide(job->progress);
     puts("| Program | Device, ms | CPU, ms | Agree | GB/s | Of the copy's |\n"
          "|---|--:|--:|---|--:|--:|");
     print_row(job, "copy of 64 MiB", NULL, &copy, &copy);
     for (int i = 0; i < count; i++) {
         char *name = entries[i]->d_name;
+        progress_show(job->progress, "timing benchmark %d of %d", i + 1, count);
         Error *error =
             run_file(job, rivals, arena_printf(job->arena, "%s/%s", folder, name), &score);
         name[strlen(name) - strlen(SUFFIX)] = '\0';
@@ -145,11 +153,10 @@ static Error *print_benchmarks(Job *job, const char *folder) {
 static void start_section(const char *title) {
     printf("\n## %s\n\n", title);
     (void)fflush(stdout);
-    if (!isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
-        (void)fprintf(stderr, "%s...\n", title);
 }
 
 static void note_failure(Job *job, Error *error) {
+    progress_hide(job->progress);
     if (!error)
         return;
     printf("FAILED: %s\n", error->message);
