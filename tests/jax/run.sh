@@ -7,9 +7,12 @@ cd "$(dirname "$0")/../.."
 
 python=build/venv-jax/bin/python
 [[ -x $python ]] || python3 -m venv build/venv-jax
-$python -m pip install --quiet --disable-pip-version-check -r tests/jax/requirements.txt
+$python -m pip install --quiet --no-compile --disable-pip-version-check -r tests/jax/requirements.txt
 
-export PYTHONPATH=build/python PYTHONDONTWRITEBYTECODE=1 YOKE_CACHE=off YOKE_DEVICE=cpu
+# Only the modules that are imported get compiled, once, and outside the sources.
+unset PYTHONDONTWRITEBYTECODE
+export PYTHONPYCACHEPREFIX=$PWD/build/pycache
+export PYTHONPATH=build/python YOKE_CACHE=off YOKE_DEVICE=cpu
 {
   $python tests/jax/harnesses.py --share=0.02 --seed="${1:-0}"
   YOKE_DEVICE=cpu,opencl YOKE_PLACEMENT=affinity $python tests/jax/test_plugin.py Donation
