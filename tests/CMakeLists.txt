@@ -1,5 +1,12 @@
 find_library(CUNIT_LIBRARY cunit REQUIRED)
 
+# Each of the many test programs links the whole library, which the default linker is slow at.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=gold has_gold)
+if(has_gold)
+  add_link_options(-fuse-ld=gold)
+endif()
+
 # CTest reads this first. So every test compiles afresh, and one that turns the cache on again still
 # leaves the user's alone.
 file(CONFIGURE OUTPUT environment.cmake CONTENT [[
@@ -58,6 +65,7 @@ add_conformance_test(opencl --device=opencl --opencl-loops=grid)
 add_conformance_test(mixed --device=cpu,opencl --placement=random:1 --opencl-loops=simd)
 # The longest tests start first. "slow" marks those that add only time to a sanitizer run.
 set_tests_properties(conformance_opencl conformance_mixed PROPERTIES COST 100)
+set_tests_properties(clblast_test extremes_test PROPERTIES COST 50)
 set_tests_properties(conformance_mixed extremes_test clblast_test PROPERTIES LABELS slow)
 
 # The indices that examples/retrieval.py prints.
@@ -82,6 +90,9 @@ foreach(script ${command_tests})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT YOKE=$<TARGET_FILE:yoke>)
 endforeach()
 set_tests_properties(test_primitives test_qualify PROPERTIES LABELS slow)
+
+add_test(NAME docs COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_docs.py)
+set_tests_properties(docs PROPERTIES ENVIRONMENT YOKE=$<TARGET_FILE:yoke> LABELS slow)
 
 # Python loads libyoke here, so a sanitized one needs its runtime loaded first.
 set(unranked ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/shapes/test_unranked.py $<TARGET_FILE:yoke_shared>)
