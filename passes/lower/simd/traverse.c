@@ -6,6 +6,7 @@ enum {
     TASK_WORK = 1 << 18, // in scalar instructions: enough to hide the cost of handing out a task
     SHORT_LOOP = 8,      // too short for vectors, unless it is joined to the loops before it
     TINY_WORK = 1024,    // not worth compiling a tail for
+    SHORT_ROW = 256, // elements
     LOOKAHEAD = 256,     // elements
     LONGEST_STAGED = 1 << 14, // elements of a row
 };
@@ -91,6 +92,31 @@ static void run_strip(Lowering *l, const Sweep *sweep, Strip strip, int first, I
     }
 }
 
+// Opens a loop over a band of rows, whose coordinates end at `inner`. If the rows are so short that
+// dividing for each would show, their last dimension gets a loop of its own. Returns how many
+// loops are open.
+static int begin_rows(Lowering *l, const Traversal *how, Strip band, int inner, Index *index) {
+    KernelBuilder *k = l->k;
+    const Inst *one = index_constant(l, 1);
+    int last = inner - 1;
+    while (last > 0 && (how->joined >> last & 1 || how->shape.dims[last] == 1))
+        last--;
+    if (last <= 0 || how->work < TINY_WORK || volume_between(how->shape, 0, last).actual == 1 ||
+        volume_between(how->shape, inner, index->rank).typical > SHORT_ROW) {
+        split_between(l, k_for(k, band.begin, band.end, one), how->shape, 0, inner, index);
+        return 1;
+    }
+    const Inst *length = size_between(l, how->shape, last, inner).value;
+    const Inst *end = k_div(k, k_add(k, band.end, k_sub(k, length, one)), length);
+    const Inst *sheet = k_for(k, k_div(k, band.begin, length), end, one);
+    const Inst *first = k_mul(k, sheet, length);
+    const Inst *row = k_for(k, k_max(k, k_sub(k, band.begin, first), index_constant(l, 0)),
+                            k_min(k, k_sub(k, band.end, first), length), one);
+    split_between(l, sheet, how->shape, 0, last, index);
+    split_between(l, row, how->shape, last, inner, index);
+    return 2;
+}
+
 static void simd_elements(Lowering *l, const Traversal *how) {
     KernelBuilder *k = l->k;
     int rank = how->shape.rank, inner = inner_start(how, 0);
@@ -107,11 +133,11 @@ static void simd_elements(Lowering *l, const Traversal *how) {
     Strip band = task_range(l, k_div(k, task, tasks_across), down, 1);
     Strip along = task_range(l, k_rem(k, task, tasks_across), across, lanes);
     Index index = index_origin(l, rank, NULL);
-    split_between(l, k_for(k, band.begin, band.end, index_constant(l, 1)), how->shape, 0, inner,
-                  &index);
+    int loops = begin_rows(l, how, band, inner, &index);
     const Inst *ahead = index_constant(l, LOOKAHEAD);
     run_strip(l, &(Sweep){how, .inputs_ahead = ahead, .outputs_ahead = ahead}, along, inner, index);
-    k_end(k);
+    while (loops-- > 0)
+        k_end(k);
 }
 
 static void sweep_row(Lowering *l, const Sweep *sweep, Index index) {
