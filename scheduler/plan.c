@@ -1,5 +1,6 @@
 #include "scheduler/plan.h"
 
+#include "passes/cluster/slabs.h"
 #include "scheduler/custom_call.h"
 
 Target plan_target(const PlanOptions *options, int device) {
@@ -12,13 +13,45 @@ Target plan_target(const PlanOptions *options, int device) {
     return target;
 }
 
-Error *plan_function(Arena *arena, const Function *function, const PlanOptions *options,
-                     const Plan **result) {
-    TRY(check_custom_calls(function, options));
+static Plan *new_plan(Arena *arena, const Function *function, const PlanOptions *options) {
     Clustering clustering = cluster_function(arena, function, options->tiers);
     Plan *plan = ARENA_NEW(arena, Plan);
     *plan = (Plan){function, *options, clustering.count,
                    ARENA_ARRAY(arena, Choice, clustering.count), clustering.body};
+    return plan;
+}
+
+static bool is_cpu(const PlanOptions *options, int device) {
+    return options->devices[device]->info.target.loops == LOOPS_SIMD;
+}
+
+// Pins have no say, so that they do not change the clusters that they name.
+static bool would_stay_on_cpus(Arena *arena, const Function *function, PlanOptions options) {
+    bool has_gpu = false;
+    for (int d = 0; d < options.device_count; d++)
+        has_gpu |= !is_cpu(&options, d);
+    if (!has_gpu || !places_by_cost(&options))
+        return !has_gpu;
+    options.pins = NULL;
+    Plan *trial = new_plan(arena, function, &options);
+    Error *error = place_clusters(arena, trial);
+    bool stays = !error;
+    error_free(error); // the real plan will meet it again
+    for (int i = 0; stays && i < trial->cluster_count; i++)
+        stays = is_cpu(&options, trial->choices[i].device);
+    return stays;
+}
+
+Error *plan_function(Arena *arena, const Function *function, const PlanOptions *options,
+                     const Plan **result) {
+    TRY(check_custom_calls(function, options));
+    Plan *plan = new_plan(arena, function, options);
+    // A slab is too little work for a GPU.
+    const Function *cut = function;
+    if (options->tiers == TIERS_ALL)
+        TRY(cut_into_slabs(arena, function, plan->clusters, SMALL_TEMPORARIES, &cut));
+    if (cut != function && would_stay_on_cpus(arena, function, *options))
+        plan = new_plan(arena, cut, options);
     TRY(place_clusters(arena, plan));
     TRY(sequence_steps(arena, plan->clusters, plan));
     overlap_steps(arena, plan);

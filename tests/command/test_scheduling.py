@@ -5,6 +5,7 @@ import json
 import unittest
 from pathlib import Path
 
+import numpy as np
 from harness import CommandTest
 
 HERE = Path(__file__).resolve().parent
@@ -132,6 +133,35 @@ class Costs(SchedulingTest):
         program = formula("?x1024xf32")
         places = [self.devices(program, DISCRETE, f"{n}x1024xf32=1") for n in (2, 200, 20000)]
         self.assertEqual(places, [places[0]] * 3)
+
+
+class Slabs(SchedulingTest):
+    NARROW, WIDE = "tensor<34x256x8xf32>", "tensor<34x256x256xf32>"
+    CHAIN = f"""
+func.func @main(%x: {NARROW}) -> {NARROW} {{
+  %s = stablehlo.dot_general %x, %x, batching_dims = [0] x [0], contracting_dims = [2] x [2]
+    : ({NARROW}, {NARROW}) -> {WIDE}
+  %r = stablehlo.dot_general %s, %x, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+    : ({WIDE}, {NARROW}) -> {NARROW}
+  return %r : {NARROW}
+}}"""
+
+    def test_a_large_temporary_is_never_whole_on_the_cpu(self):
+        program = self.write("chain.mlir", self.CHAIN)
+        plan = json.loads(self.yoke("plan", program, "--device=cpu", "--json"))
+        self.assertLess(plan["temp_bytes"], 34 * 256 * 256 * 4 * 0.6)
+        x = np.random.default_rng(0).integers(-3, 4, (34, 256, 8)).astype(np.float32)
+        np.save(self.folder / "x.npy", x)
+        self.yoke("run", program, "x.npy", "--device=cpu", "--output=r.npy")
+        np.testing.assert_array_equal(np.load(self.folder / "r.npy"), x @ x.swapaxes(1, 2) @ x)
+
+    def test_a_gpu_gets_its_work_whole(self):
+        def kinds(profile):
+            plan = self.plan(self.CHAIN, profile, "--resident=*=opencl:0", "--results=anywhere")
+            return {cluster["kind"] for cluster in plan["clusters"]}
+
+        self.assertNotIn("while", kinds(DISCRETE))
+        self.assertIn("while", kinds(changed(DISCRETE, 1, launch_seconds=1)))
 
 
 class Control(SchedulingTest):

@@ -63,6 +63,7 @@ typedef struct {
     int span;         // keys that share a minimum; 0 if k is so large that all are candidates
     int64_t capacity; // the candidates that a piece holds before it selects among them
     bool has_positions;
+    bool sorts_in_values; // they stand in for the second keys
 
     // Each worker's scratch holds these arrays, at these offsets. Candidates are collected in the
     // first keys and positions, and sorted into the second.

@@ -138,9 +138,20 @@ INLINE void decode(KeyCode code, int bytes, const Key *restrict keys, int64_t co
         write_element(&code, bytes, elements, i, invert_negative(&code, keys[i] ^ (Key)code.flip));
 }
 
+INLINE void decode_in_place(KeyCode code, Key *keys, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (int j = 0; j < LANES; j++)
+            keys[i + j] = invert_negative(&code, keys[i + j] ^ (Key)code.flip);
+    for (; i < count; i++)
+        keys[i] = invert_negative(&code, keys[i] ^ (Key)code.flip);
+}
+
 // In numeric order, the zeros and the NaNs have yet to get their own bits back.
 VECTORIZED static void store_values(const Job *job, const Key *keys, int64_t count, char *values) {
-    if (job->element_bytes == sizeof(Key))
+    if (job->sorts_in_values)
+        decode_in_place(job->code, (Key *)values, count);
+    else if (job->element_bytes == sizeof(Key))
         decode(job->code, sizeof(Key), keys, count, values);
     else if (job->element_bytes == 2)
         decode(job->code, 2, keys, count, values);

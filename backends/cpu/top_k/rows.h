@@ -66,31 +66,49 @@ static void copy_value(const Row *row, int64_t rank, int64_t position) {
     write_element(&job->code, job->element_bytes, row->values, rank, bits);
 }
 
-// Gives the values that share a key their own bits back.
-static void restore_values(const Row *row, Key shared) {
+// The ranks that share a key.
+typedef struct {
+    Key key;
+    int64_t begin, end;
+} Tie;
+
+static Tie find_tie(const Row *row, Key bits) {
     const Job *job = row->job;
     const Key *keys = row->sorted.keys;
-    int64_t rank = 0;
+    Key key = key_of(&job->code, true, bits);
+    int64_t begin = 0;
     for (int64_t left = job->k; left > 1; left -= left / 2)
-        rank += keys[rank + left / 2 - 1] < shared ? left / 2 : 0;
+        begin += keys[begin + left / 2 - 1] < key ? left / 2 : 0;
+    int64_t end = begin;
+    while (end < job->k && keys[end] == key)
+        end++;
+    return (Tie){key, begin, end};
+}
+
+// Gives the values that share a key their own bits back.
+static void restore_values(const Row *row, Tie tie) {
+    const Job *job = row->job;
+    int64_t rank = tie.begin;
     if (row->sorted.positions) {
-        for (; rank < job->k && keys[rank] == shared; rank++)
+        for (; rank < tie.end; rank++)
             copy_value(row, rank, row->sorted.positions[rank]);
         return;
     }
     // The sort was stable, so they stand as they do in the input.
     Key block[MAX_SPAN];
-    for (int64_t start = 0; rank < job->k && keys[rank] == shared; start += MAX_SPAN) {
+    for (int64_t start = 0; rank < tie.end; start += MAX_SPAN) {
         int64_t size = min_i64(job->length - start, MAX_SPAN);
         load_keys(job, row->input, start, size, block);
-        for (int i = 0; i < size && rank < job->k; i++)
-            if (block[i] == shared)
+        for (int i = 0; i < size && rank < tie.end; i++)
+            if (block[i] == tie.key)
                 copy_value(row, rank++, start + i);
     }
 }
 
 static void run_row(Row row) {
     const Job *job = row.job;
+    if (job->sorts_in_values)
+        row.sorted.keys = (Key *)row.values;
     int64_t count = collect(&row);
     if (count > job->k && count > GROUP) {
         keep_smallest(row.items, count, job->k);
@@ -102,11 +120,14 @@ static void run_row(Row row) {
         int pieces = (int)clamp_i64(count / SORTED_PER_PIECE, 1, job->pieces);
         radix_sort((Sort){job, row.items, row.sorted, row.sorted, count, pieces, row.tables});
     }
-    run_pieces(job, job->pieces, store_pieces, &row);
+    Tie zeros = {0}, nans = {0};
     if (row.values && job->code.numeric) {
-        restore_values(&row, key_of(&job->code, true, 0));
-        restore_values(&row, key_of(&job->code, true, (Key)job->code.magnitude));
+        zeros = find_tie(&row, 0);
+        nans = find_tie(&row, (Key)job->code.magnitude);
     }
+    run_pieces(job, job->pieces, store_pieces, &row);
+    restore_values(&row, zeros);
+    restore_values(&row, nans);
 }
 
 static Items items_in(const Job *job, char *scratch, int which) {

@@ -77,7 +77,7 @@ static void lay_out_scratch(Job *job) {
                                         : job->length + GROUP,
                               max_i64(job->k, GROUP)};
     for (int i = 0; i < 2; i++) {
-        job->keys[i] = reserve(job, sizes[i] * key_bytes);
+        job->keys[i] = reserve(job, i && job->sorts_in_values ? 0 : sizes[i] * key_bytes);
         job->positions[i] = reserve(job, job->has_positions ? sizes[i] * 4 : 0);
     }
     job->minima = reserve(job, job->minimum_entries * job->pieces * key_bytes);
@@ -97,6 +97,8 @@ static Job plan(const DeviceInfo *device, const int64_t *arguments) {
     // Positions cost a selection next to nothing, and lead back to a zero's or a NaN's own bits.
     job.has_positions =
         arguments[TOP_K_WANTS_INDICES] || (job.k < job.length && job.length <= INT32_MAX);
+    job.sorts_in_values =
+        !arguments[TOP_K_WANTS_INDICES] && job.element_bytes >= 4 && job.k >= GROUP;
     divide_work(&job, device->target.cores);
     job.span = choose_span(&job);
     lay_out_scratch(&job);

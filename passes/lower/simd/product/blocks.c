@@ -13,6 +13,7 @@ enum {
     MOST_TERM_BLOCKS = 256,
     LEAST_TASK_WORK = 1 << 17, // multiplications
     TASKS_PER_CORE = 4,
+    MANY_TASKS_PER_CORE = 16, // then one more or less does not show
 };
 
 int64_t even_length(int64_t extent, int64_t limit, int64_t multiple) {
@@ -101,12 +102,33 @@ static int64_t term_multiple(const Product *p) {
     return !p->terms.size.varies && run % p->lanes == 0 && run <= BLOCK_TERMS / 4 ? run : p->lanes;
 }
 
+static int64_t task_count(const Product *p, int64_t batches) {
+    return batches * block_count(&p->rows) * block_count(&p->columns);
+}
+
 static bool needs_more_tasks(const Product *p, int64_t batches) {
     int cores = p->l->target->cores;
-    int64_t tasks = batches * block_count(&p->rows) * block_count(&p->columns);
+    int64_t tasks = task_count(p, batches);
     bool is_enough = tasks >= TASKS_PER_CORE * cores || (!p->packs_right && tasks % cores == 0);
     return cores > 1 && !is_enough &&
            p->terms.size.typical >= ceil_div(2 * LEAST_TASK_WORK, p->rows.block * p->columns.block);
+}
+
+// Cuts the rows a little finer, if every core then gets as many tasks.
+static void even_out_tasks(Product *p, int64_t batches) {
+    int64_t cores = p->l->target->cores, tasks = task_count(p, batches),
+            blocks = block_count(&p->rows);
+    if (!p->packs_right || p->rows.size.varies || tasks < cores ||
+        tasks > MANY_TASKS_PER_CORE * cores)
+        return;
+    Product finer = *p;
+    for (int64_t n = blocks; n <= blocks + blocks / 3; n++) {
+        finer.rows.block = round_up(ceil_div(p->rows.size.actual, n), p->strip.block);
+        if (task_count(&finer, batches) % cores == 0) {
+            p->rows.block = finer.rows.block;
+            return;
+        }
+    }
 }
 
 void choose_blocks(Product *p, int64_t batches) {
@@ -132,4 +154,5 @@ void choose_blocks(Product *p, int64_t batches) {
     while (needs_more_tasks(p, batches))
         if (!halve_task(p))
             break;
+    even_out_tasks(p, batches);
 }

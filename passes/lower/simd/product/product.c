@@ -23,9 +23,13 @@ static const Inst *sums_offset(Product *p, const Inst *row, const Inst *row_in_t
     return vector_at(p, index_scaled(p->l, row, p->columns.block, column));
 }
 
-// A convolution's windows overlap, so it finds nearly all of them in the cache.
+// A convolution's windows overlap, so it finds nearly all of them in the cache. A small slice of a
+// large tensor, as a loop takes, is not there.
 static bool is_worth_prefetching(const Product *p, int side) {
-    Type type = p->op->operands[side]->type;
+    const Value *factor = p->op->operands[side];
+    while (value_from(factor, OP_RESHAPE) || value_from(factor, OP_DYNAMIC_SLICE))
+        factor = factor->op->operands[0];
+    Type type = factor->type;
     return p->op->opcode == OP_DOT_GENERAL && p->packs_right &&
            typical_count(type) > CACHED_BYTES / 2 / element_bytes(type.element);
 }
