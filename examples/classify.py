@@ -48,7 +48,7 @@ def main() -> None:
     save_file(flatten_dict(jax.tree.map(np.asarray, params), sep="."), "classify.safetensors")
     np.save("batch.npy", image)
 
-    for label, probability in enumerate(jax.jit(classify)(params, image)[0]):
+    for label, probability in enumerate(classify(params, image)[0]):
         print(f"class {label}: {probability:.6f}")
 
 

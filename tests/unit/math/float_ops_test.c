@@ -1,6 +1,7 @@
 // The float and complex ops that have one right answer give the oracle's bits.
 #include <math.h>
 
+#include "ir/sample.h"
 #include "tests/unit/math/elementwise.h"
 
 static const Opcode EXACT_OPCODES[] = {
@@ -27,6 +28,32 @@ static void arithmetic(void) {
     add_exact_ops(&cases, ELEMENT_F16);
     add_exact_ops(&cases, ELEMENT_F8E4M3FNUZ);
     check_cases(CPU_VECTOR, cases);
+}
+
+// Every other addend cancels the rounded product, which leaves just what a second rounding loses.
+static void add_fma(CaseList *cases, Element element) {
+    Type type = new_column(element, 100000)->type;
+    Random random = {0};
+    Case c = {OP_FMA};
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(sample_literal(test_arena(), &random, type, SAMPLE_ORDINARY | SAMPLE_SPECIAL,
+                                 &c.operands[i]));
+    Literal *addends = new_column(element, type_count(type));
+    for (int64_t i = 0; i < type_count(type); i++) {
+        double product = literal_number(c.operands[0], i, 0) * literal_number(c.operands[1], i, 0);
+        literal_set_number(addends, i, 0, i % 2 ? -product : literal_number(c.operands[2], i, 0));
+    }
+    c.operands[2] = addends;
+    add_case(cases, c);
+}
+
+static void fma_rounds_once(void) {
+    CaseList cases = {0};
+    add_fma(&cases, ELEMENT_F32);
+    add_fma(&cases, ELEMENT_F64);
+    add_fma(&cases, ELEMENT_BF16);
+    check_cases(CPU_VECTOR, cases);
+    check_cases(OPENCL_VECTOR, cases);
 }
 
 static void extremes_and_powers_with_a_constant(void) {
@@ -145,6 +172,7 @@ static void reduce_precision(void) {
     check_cases(CPU_VECTOR, cases);
 }
 
-TEST_MAIN(TEST(arithmetic), TEST(extremes_and_powers_with_a_constant), TEST(exact_powers_and_roots),
-          TEST(complex_arithmetic_and_order), TEST(complex_remainder_truncates_the_quotient),
-          TEST(comparisons_and_choices), TEST(total_order_of_every_format), TEST(reduce_precision))
+TEST_MAIN(TEST(arithmetic), TEST(fma_rounds_once), TEST(extremes_and_powers_with_a_constant),
+          TEST(exact_powers_and_roots), TEST(complex_arithmetic_and_order),
+          TEST(complex_remainder_truncates_the_quotient), TEST(comparisons_and_choices),
+          TEST(total_order_of_every_format), TEST(reduce_precision))
