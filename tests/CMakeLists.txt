@@ -18,7 +18,7 @@ unset(ENV{YOKE_TRUSTED_CACHE})
 set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
 if(YOKE_SANITIZE)
-  add_library(yoke_leaks OBJECT leaks.c)
+  add_library(yoke_leaks OBJECT sanitizers/leaks.c)
   target_sources(yoke_core INTERFACE $<TARGET_OBJECTS:yoke_leaks>)
   target_sources(yoke_shared INTERFACE $<TARGET_OBJECTS:yoke_leaks>)
 endif()
