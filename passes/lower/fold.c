@@ -6,6 +6,7 @@
 // Either each lane runs a fold of its own, or the lanes share the terms of one and combine their
 // parts at the end. On a grid, work-items may share them: see grid/team.c.
 #include "passes/lower/grid/grid.h"
+#include "passes/lower/simd/simd.h"
 
 // A float sum adds at most this many terms or partial sums in a row, which bounds its error.
 enum { LONGEST_RUN = 128, BLOCK = 64 };
@@ -55,6 +56,9 @@ static void take_term(const Fold *f, const Cell *cells) {
     Lowering *l = f->l;
     int count = f->op->result_count;
     Number *old = ARENA_ARRAY(l->arena, Number, 2 * count), *terms = old + count, *new = terms;
+    if (f->op->opcode == OP_REDUCE && !l->frame->outer && f->lanes == 1 &&
+        l->cluster->has_lane_folds)
+        prefetch_next_term(l, f->op, f->result, &f->term);
     for (int i = 0; i < count; i++) {
         old[i] = cell_get(l, cells[i]);
         terms[i] = contracts(f) ? add_product(f, old[i])

@@ -44,6 +44,31 @@ bool outgrows_cache(const Value *value) {
     return typical_count(value->type) > CACHED_BYTES / element_bytes(value->type.element);
 }
 
+static bool reads_large_input(const Cluster *cluster) {
+    for (int i = 0; i < cluster->inputs.count; i++)
+        if (outgrows_cache(cluster->inputs.items[i]))
+            return true;
+    return false;
+}
+
+// The terms of a column lie a row apart, and those of a gather anywhere: a core follows neither.
+void prefetch_next_term(Lowering *l, const Op *op, const Index *result, const Index *term) {
+    KernelBuilder *k = l->k;
+    Type shape = op->results[0].type;
+    int lanes = index_lanes(result), minor = minor_dimension(shape);
+    if (lanes == 1 || result->at[minor]->lanes == 1 || !reads_large_input(l->cluster))
+        return;
+    Index next = *result;
+    for (int d = 0; d < next.rank; d++)
+        next.at[d] = k_extract(k, next.at[d], 0);
+    const Inst *last = k_sub(k, size_between(l, shape, 0, shape.rank).value, index_constant(l, 1));
+    const Inst *position = k_add(k, index_offset(l, &next, shape), index_constant(l, lanes));
+    split_between(l, k_min(k, position, last), shape, 0, shape.rank, &next);
+    next.at[minor] = index_vector(l, next.at[minor], lanes);
+    next.mask = k_lt(k, next.at[minor], extent_of(l, shape, minor));
+    prefetch_sources(l, reduction_term(l, op, 0, &next, term), lanes, CACHE_FAR);
+}
+
 // The values have the cluster's shape, if they have as many elements.
 static void prefetch_ahead(Lowering *l, const Value *value, const Array *array, const Index *index,
                            const Inst *distance, CacheLevel level) {

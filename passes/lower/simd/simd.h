@@ -21,6 +21,8 @@ void prefetch_run(Lowering *l, const Array *array, const Inst *offset, int64_t c
 // What `x` was loaded from, in the block in hand, as if it had `count` lanes. So a body can be
 // asked for an element that will be needed later: all but the addresses is dead code.
 void prefetch_sources(Lowering *l, Number x, int64_t count, CacheLevel level);
+// What a fold's lanes will read for this term on their next trip, at the result's next index.
+void prefetch_next_term(Lowering *l, const Op *op, const Index *result, const Index *term);
 // The large tensors that the cluster goes through in order, `distance` elements past the index.
 void prefetch_inputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level);
 void prefetch_outputs(Lowering *l, const Index *index, const Inst *distance, CacheLevel level);

@@ -155,6 +155,37 @@ static void a_row_keeps_a_costly_value(void) {
           (Tolerance){.ulps = 16});
 }
 
+// Both are large enough to prefetch, and their last vectors are partly past the end.
+static void lanes_fold_columns_and_gathered_rows(void) {
+    check(
+        "func.func @f(%x: tensor<4001x83xf32>, %i: tensor<37x5x1xi32>, %zero: tensor<f32>)\n"
+        "    -> (tensor<83xf32>, tensor<37x83xf32>) {\n"
+        "  %c = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]\n"
+        "    : (tensor<4001x83xf32>, tensor<f32>) -> tensor<83xf32>\n"
+        "  %g = \"stablehlo.gather\"(%x, %i) {slice_sizes = array<i64: 1, 83>,\n"
+        "    dimension_numbers = #stablehlo.gather<offset_dims = [2], collapsed_slice_dims = [0],\n"
+        "    start_index_map = [0], index_vector_dim = 2>}\n"
+        "    : (tensor<4001x83xf32>, tensor<37x5x1xi32>) -> tensor<37x5x83xf32>\n"
+        "  %r = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [1]\n"
+        "    : (tensor<37x5x83xf32>, tensor<f32>) -> tensor<37x83xf32>\n"
+        "  return %c, %r : tensor<83xf32>, tensor<37x83xf32>\n"
+        "}",
+        EXACT);
+}
+
+static void short_rows_are_shared_across_their_sheets(void) {
+    check("func.func @f(%x: tensor<61x1x19xf32>, %y: tensor<1x211x19xf32>) -> "
+          "tensor<61x211x19xf32> {\n"
+          "  %a = stablehlo.broadcast_in_dim %x, dims = [0, 1, 2]\n"
+          "    : (tensor<61x1x19xf32>) -> tensor<61x211x19xf32>\n"
+          "  %b = stablehlo.broadcast_in_dim %y, dims = [0, 1, 2]\n"
+          "    : (tensor<1x211x19xf32>) -> tensor<61x211x19xf32>\n"
+          "  %r = stablehlo.subtract %a, %b : tensor<61x211x19xf32>\n"
+          "  return %r : tensor<61x211x19xf32>\n"
+          "}",
+          EXACT);
+}
+
 static void a_long_formula_takes_several_vectors_at_a_time(void) {
     check("func.func @f(%x: tensor<100003xf32>) -> tensor<100003xf32> {\n"
           "  %r = stablehlo.tanh %x : tensor<100003xf32>\n"
@@ -191,5 +222,7 @@ static void short_strides_go_by_whole_vectors(void) {
 TEST_MAIN(TEST(products_in_every_layout), TEST(products_that_prefetch),
           TEST(products_of_few_rows_or_many_terms), TEST(convolutions_with_features_first_or_last),
           TEST(scatters_into_bins), TEST(scatters_by_ranges_keep_their_order),
-          TEST(a_row_keeps_a_costly_value), TEST(a_long_formula_takes_several_vectors_at_a_time),
+          TEST(a_row_keeps_a_costly_value), TEST(lanes_fold_columns_and_gathered_rows),
+          TEST(short_rows_are_shared_across_their_sheets),
+          TEST(a_long_formula_takes_several_vectors_at_a_time),
           TEST(short_strides_go_by_whole_vectors))

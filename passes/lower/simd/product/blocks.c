@@ -4,10 +4,10 @@
 
 enum {
     BLOCK_ROWS = 576,
-    BLOCK_TERMS = 640,
+    BLOCK_TERMS = 256,
     MOST_BLOCK_COLUMNS = 4096,
     RIGHT_BYTES = 256 << 10, // this block and the next fit in a level-2 cache
-    SUMS_BYTES = 320 << 10,
+    SUMS_BYTES = 512 << 10,
     FEW_ROWS = 16,
     STREAMS = 16, // rows of an unpacked factor that the hardware can prefetch side by side
     MOST_TERM_BLOCKS = 256,
@@ -99,7 +99,7 @@ static bool halve_task(Product *p) {
 // A block holds whole runs of the last dimension, if they are whole vectors.
 static int64_t term_multiple(const Product *p) {
     int64_t run = p->term_shape.rank > 1 ? term_run(p) : 1;
-    return !p->terms.size.varies && run % p->lanes == 0 && run <= BLOCK_TERMS / 4 ? run : p->lanes;
+    return !p->terms.size.varies && run % p->lanes == 0 && run <= BLOCK_TERMS / 2 ? run : p->lanes;
 }
 
 static int64_t task_count(const Product *p, int64_t batches) {
