@@ -1,6 +1,6 @@
 #include "scheduler/plan.h"
 
-#include "passes/cluster/slabs.h"
+#include "passes/cluster/parts/slabs.h"
 #include "scheduler/custom_call.h"
 
 Target plan_target(const PlanOptions *options, int device) {

@@ -86,18 +86,10 @@ static void through_reduce(Arena *arena, const Op *op, Access result, Access *ac
 }
 
 static void through_dot(Arena *arena, const Op *op, int side, Access result, Access *access) {
-    Ints batch = op_ints(op, side ? ATTR_RHS_BATCHING_DIMENSIONS : ATTR_LHS_BATCHING_DIMENSIONS);
-    Ints contracted =
-        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS);
-    ProductDims dims = product_dims(op);
+    Dims from = dot_sources(op, side);
     Coordinate term = term_of(arena, op, result);
-    for (int d = 0, next = 0; d < access->rank; d++) {
-        if (ints_contain(contracted, d))
-            access->at[d] = derive(term, term, op, d);
-        else
-            access->at[d] = result.at[ints_contain(batch, d) ? ints_find(batch, d)
-                                                             : dims.free[side].items[next++]];
-    }
+    for (int d = 0; d < access->rank; d++)
+        access->at[d] = from.items[d] < 0 ? derive(term, term, op, d) : result.at[from.items[d]];
 }
 
 static void through_gather_indices(const Op *op, Access result, Access *access) {

@@ -68,5 +68,7 @@ Clustering cluster_function(Arena *arena, const Function *function, Tiers tiers)
 bool value_is_stored(const Value *value);
 // Whether it is a constant with one element, or with all alike.
 bool value_is_splat(const Value *value);
+// The value whose memory it can be a view of: itself, unless it is a reshape.
+const Value *before_reshapes(const Value *value);
 
 #endif

@@ -97,7 +97,6 @@ static void describe_loops(const Draft *draft, Cluster *cluster) {
             continue;
         breaks |= breaks_of(shape, read);
         note_in_step(draft, read, cluster);
-
         cluster->work += access_count(read->access);
     }
     for (int d = 1; d < shape.rank; d++) {

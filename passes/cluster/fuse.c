@@ -57,6 +57,12 @@ bool value_is_stored(const Value *value) {
     return literal && (!literal->splat || type_count(literal->type) <= 1);
 }
 
+const Value *before_reshapes(const Value *value) {
+    while (value_from(value, OP_RESHAPE))
+        value = value->op->operands[0];
+    return value;
+}
+
 bool stays_in_row(const Draft *draft, const Read *read) {
     const Cluster *cluster = &draft->cluster;
     Access row = read->access;
@@ -236,12 +242,6 @@ static bool has_room(const Fuser *f, const Draft *draft, const Op *op) {
     return op_tier(op) & f->tiers && op_tier(draft->cluster.anchor) & f->tiers &&
            draft->size <= MAX_SIZE * slack && draft->cluster.ops.count < MAX_OPS * slack &&
            draft->open_inputs + op->operand_count - 1 <= MAX_INPUTS;
-}
-
-static const Value *before_reshapes(const Value *value) {
-    while (value_from(value, OP_RESHAPE))
-        value = value->op->operands[0];
-    return value;
 }
 
 // A cluster that reads its own destination has to work on a copy. If the op takes only a little of

@@ -127,6 +127,18 @@ ProductDims product_dims(const Op *op) {
     return (ProductDims){dims_range(0, batch), {dims_range(batch, split), dims_range(split, rank)}};
 }
 
+Dims dot_sources(const Op *op, int side) {
+    Ints batch = op_ints(op, side ? ATTR_RHS_BATCHING_DIMENSIONS : ATTR_LHS_BATCHING_DIMENSIONS);
+    Ints contracted =
+        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS);
+    Dims free = product_dims(op).free[side], sources = {0};
+    for (int d = 0, next = 0; d < op->operands[side]->type.rank; d++)
+        dims_push(&sources, ints_contain(contracted, d) ? ~ints_find(contracted, d)
+                            : ints_contain(batch, d)    ? ints_find(batch, d)
+                                                        : free.items[next++]);
+    return sources;
+}
+
 int column_side(const Op *op) {
     ProductDims dims = product_dims(op);
     return !ints_contain(dims_view(&dims.free[0]), minor_dimension(op->results[0].type));

@@ -35,6 +35,9 @@ typedef struct {
 } ProductDims;
 
 ProductDims product_dims(const Op *op);
+// For each dimension of a dot's operand, the result's that it follows; or, if it is contracted, the
+// complement of its place among the terms'.
+Dims dot_sources(const Op *op, int side);
 // The operand that varies along the result's last dimension.
 int column_side(const Op *op);
 // Whether the operand's neighbours in memory are neighbouring terms.

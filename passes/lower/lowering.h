@@ -170,7 +170,7 @@ typedef struct {
 
 bool strip_next(Lowering *l, Strip *strip);
 
-// element.c
+// body/element.c
 
 Number element_at(Lowering *l, const Value *value, const Index *index);
 Number scalar_element(Lowering *l, const Value *value);
@@ -183,7 +183,7 @@ int lanes_at(const Lowering *l, const Index *index);
 Number start_index_at(Lowering *l, const Op *op, const Value *indices, const Index *batch,
                       int component);
 
-// region.c
+// body/region.c
 
 // Runs a region on elements. `active` masks the lanes whose results matter, and may be NULL.
 Number *apply_region(Lowering *l, const Region *region, const Number *arguments,
@@ -194,7 +194,7 @@ Number *combine(Lowering *l, const Region *region, const Number *left, const Num
 // The results of a while or a case inside such a region.
 Number *control_elements(Lowering *l, const Op *op);
 
-// term.c
+// body/term.c
 
 // One term of a reduce or a reduce_window, from one of its inputs.
 Number reduction_term(Lowering *l, const Op *op, int input, const Index *result, const Index *term);
@@ -203,7 +203,7 @@ Number contraction_factor(Lowering *l, const Op *op, int side, const Index *resu
                           const Index *term);
 Number multiply_add(Lowering *l, Number x, Number y, Number sum);
 
-// fold.c
+// body/fold.c
 
 // Combines the first `lanes` lanes into one.
 Number fold_lanes(Lowering *l, Opcode opcode, Number x, int lanes);

@@ -209,7 +209,6 @@ void lower_sort(Lowering *l) {
         .count = selects && output_number(l->cluster, &op->results[1]) == NO_BUFFER
                      ? 1
                      : op->result_count,
-
         .chunk = l->target->loops == LOOPS_GRID ? GRID_CHUNK : SIMD_CHUNK,
     };
     for (int i = 0; i < ARGUMENT_COUNT; i++)

@@ -71,12 +71,6 @@ static bool is_parameter(const Region *region, const Value *value) {
            region->parameters[value->index] == value;
 }
 
-static const Value *viewed(const Value *value) {
-    while (value_from(value, OP_RESHAPE))
-        value = value->op->operands[0];
-    return value;
-}
-
 static int add_datum(Scene *s, Datum datum) {
     LIST_PUSH(s->model->arena, &s->layout->problem.data, datum);
     return s->layout->problem.data.count - 1;
@@ -96,7 +90,7 @@ static Datum sized_datum(const Value *value, int maker) {
 // A value that no cluster of the region makes.
 static Datum outside_datum(const Scene *s, const Value *value) {
     const Model *m = s->model;
-    const Value *source = viewed(value);
+    const Value *source = before_reshapes(value);
     Datum datum = sized_datum(value, NO_TASK);
     datum.is_held = true;
     if (is_parameter(m->function->body, source))

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "passes/cluster/divide.h"
+#include "passes/cluster/parts/divide.h"
 #include "passes/rewrite/trips.h"
 #include "scheduler/cost/model.h"
 #include "scheduler/cost/work.h"

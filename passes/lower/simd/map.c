@@ -2,7 +2,6 @@
 #include "passes/lower/simd/simd.h"
 
 enum {
-
     LIGHT_OPS = 16,
     MOST_VECTORS = 4, // at a time
     MOST_UNROLLED_OPS = 256,

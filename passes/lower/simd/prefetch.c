@@ -3,7 +3,6 @@
 
 enum {
     LINE_BYTES = 64,
-
     MOST_VISITS = 256, // a long body hides its own waits
 };
 

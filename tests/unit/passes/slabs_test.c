@@ -1,5 +1,5 @@
 // Chains that are cut into slabs, against the oracle, and those that must be left whole.
-#include "passes/cluster/slabs.h"
+#include "passes/cluster/parts/slabs.h"
 
 #include "ir/graph/verify.h"
 #include "passes/pipeline.h"

@@ -5,7 +5,6 @@ enum {
     TURN_TERMS = 32, // between one round of prefetches and the next
     UNROLL = 2,
     LEAST_UNROLLED_WORK = 1 << 24,
-
 };
 
 static void take_block(Product *p, Axis *axis, const Inst *first, const Inst *length) {

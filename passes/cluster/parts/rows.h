@@ -3,8 +3,8 @@
 //   tanh(dot(a, b))[600:1024]   ->   tanh(dot(a[600:1024], b))
 //
 // Where the slice stops early, more is computed than is used, which costs time and nothing else.
-#ifndef YOKE_PASSES_CLUSTER_ROWS_H
-#define YOKE_PASSES_CLUSTER_ROWS_H
+#ifndef YOKE_PASSES_CLUSTER_PARTS_ROWS_H
+#define YOKE_PASSES_CLUSTER_PARTS_ROWS_H
 
 #include "ir/graph/rewriter.h"
 

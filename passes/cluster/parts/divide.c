@@ -5,12 +5,12 @@
 //                              y  = concatenate(y0, y1)
 //
 // Each line is clustered by itself, so that they do not fuse again. The slices fuse into the loads.
-#include "passes/cluster/divide.h"
+#include "passes/cluster/parts/divide.h"
 
 #include <inttypes.h>
 
 #include "ir/graph/build.h"
-#include "passes/cluster/rows.h"
+#include "passes/cluster/parts/rows.h"
 #include "passes/cluster/shape.h"
 
 static int outer_dimension(Type type) {

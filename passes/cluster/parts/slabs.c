@@ -4,12 +4,12 @@
 //
 // Each slab costs a little time, so there are as few as will do. A last slab that would be short
 // overlaps the one before it, as its start is clamped.
-#include "passes/cluster/slabs.h"
+#include "passes/cluster/parts/slabs.h"
 
 #include <math.h>
 
+#include "passes/cluster/parts/rows.h"
 #include "passes/cluster/reduction.h"
-#include "passes/cluster/rows.h"
 #include "passes/expand/shorthand.h"
 #include "passes/passes.h"
 

@@ -1,6 +1,6 @@
 // Divides a cluster by rows, so that several devices can each compute some.
-#ifndef YOKE_PASSES_CLUSTER_DIVIDE_H
-#define YOKE_PASSES_CLUSTER_DIVIDE_H
+#ifndef YOKE_PASSES_CLUSTER_PARTS_DIVIDE_H
+#define YOKE_PASSES_CLUSTER_PARTS_DIVIDE_H
 
 #include "passes/cluster/cluster.h"
 

@@ -54,18 +54,10 @@ Number reduction_term(Lowering *l, const Op *op, int input, const Index *result,
 
 static Number dot_factor(Lowering *l, const Op *op, int side, const Index *result,
                          const Index *term) {
-    Ints batch = op_ints(op, side ? ATTR_RHS_BATCHING_DIMENSIONS : ATTR_LHS_BATCHING_DIMENSIONS);
-    Ints contracted =
-        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS);
-    Dims free = product_dims(op).free[side];
+    Dims from = dot_sources(op, side);
     Index source = operand_origin(l, op->operands[side], result, term);
-    for (int d = 0, next = 0; d < source.rank; d++) {
-        if (ints_contain(contracted, d))
-            source.at[d] = term->at[ints_find(contracted, d)];
-        else
-            source.at[d] =
-                result->at[ints_contain(batch, d) ? ints_find(batch, d) : free.items[next++]];
-    }
+    for (int d = 0; d < source.rank; d++)
+        source.at[d] = from.items[d] < 0 ? term->at[~from.items[d]] : result->at[from.items[d]];
     return element_at(l, op->operands[side], &source);
 }
 

@@ -1,7 +1,7 @@
 // Runs a chain of clusters a slab at a time, so that what passes between them takes no more
 // memory than the chain's own inputs and result.
-#ifndef YOKE_PASSES_CLUSTER_SLABS_H
-#define YOKE_PASSES_CLUSTER_SLABS_H
+#ifndef YOKE_PASSES_CLUSTER_PARTS_SLABS_H
+#define YOKE_PASSES_CLUSTER_PARTS_SLABS_H
 
 #include "passes/cluster/cluster.h"
 

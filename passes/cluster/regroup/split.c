@@ -8,7 +8,7 @@
 //
 //   cumulative(x)   ->   cumulative(blocks) + (the cumulative of the totals of the earlier blocks)
 //
-// So does a dot of many terms, which becomes a batch of shorter ones and their sum.
+// A dot of many terms likewise becomes a batch of shorter ones and their sum.
 //
 // A large product of complex matrices becomes four of real ones, which can be tiled.
 //

@@ -1,4 +1,4 @@
-#include "passes/cluster/rows.h"
+#include "passes/cluster/parts/rows.h"
 
 #include "passes/cluster/cluster.h"
 #include "passes/cluster/reduction.h"
@@ -7,15 +7,9 @@
 // Following a dimension of an op's results to an operand
 
 static int64_t through_dot(const Op *op, int side, int d) {
-    Ints batch = op_ints(op, side ? ATTR_RHS_BATCHING_DIMENSIONS : ATTR_LHS_BATCHING_DIMENSIONS);
-    if (d < batch.count)
-        return batch.items[d];
-    ProductDims dims = product_dims(op);
-    int position = ints_find(dims_view(&dims.free[side]), d);
-    Ints contracted =
-        op_ints(op, side ? ATTR_RHS_CONTRACTING_DIMENSIONS : ATTR_LHS_CONTRACTING_DIMENSIONS);
-    Dims free = dims_except(op->operands[side]->type.rank, batch, contracted);
-    return position < 0 ? ALL_OF_IT : free.items[position];
+    Dims sources = dot_sources(op, side);
+    int position = ints_find(dims_view(&sources), d);
+    return position < 0 ? ALL_OF_IT : position;
 }
 
 static int64_t through_gather(const Op *op, int operand, int d) {
