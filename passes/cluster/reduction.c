@@ -178,9 +178,22 @@ static bool streams_matrix(const Op *op) {
            terms >= LEAST_STREAMED_WORK / columns;
 }
 
+// Lanes may not share a short sum, and each taking a row of its own would gather every term.
+static bool has_short_rows(const Op *op) {
+    if (op->opcode != OP_DOT_GENERAL)
+        return false;
+    int side = typical_count(op->operands[1]->type) > typical_count(op->operands[0]->type);
+    ProductDims dims = product_dims(op);
+    int64_t rows = volume_of(op->results[0].type, dims_view(&dims.free[side])).typical;
+    int64_t terms = fold_volume(op).typical;
+    return lies_along_terms(op, side) && terms >= SHORTEST_RUN && terms <= SHORT_REDUCTION &&
+           rows >= SHORTEST_STREAM && rows >= LEAST_TILED_WORK / terms;
+}
+
 bool contraction_is_tiled(const Op *op) {
     Element element = op->results[0].type.element;
     bool is_plain = element_is(element, KIND_FLOAT) ||
                     (element_is(element, KINDS_INTEGER) && element_bits(element) >= 32);
-    return is_plain && (contraction_reuses_operands(op) || streams_matrix(op));
+    return is_plain &&
+           (contraction_reuses_operands(op) || streams_matrix(op) || has_short_rows(op));
 }

@@ -12,6 +12,8 @@
 //
 // A large product of complex matrices becomes four of real ones, which can be tiled.
 //
+// A convolution with wide groups becomes a loop over them, for the same reason.
+//
 // A concatenation of more parts than a kernel can take becomes a tree.
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
@@ -30,6 +32,8 @@ enum {
     MOST_TILED_TERMS = 1 << 16, // tiles block a sum on two levels, which is accurate up to here
     ENOUGH_PRODUCTS = 1 << 12,  // results
 
+    WIDE_GROUP = 8,             // output features
+    LEAST_GROUP_WORK = 1 << 19, // multiplications
     SCAN_BLOCK = 256,
     LEAST_SHARED_WORK = 1 << 17,
     MAX_PARTS = 32,
@@ -180,6 +184,48 @@ static bool split_complex_product(Builder *b, const Op *op, const Value **result
     return true;
 }
 
+// Part number `group` of `count`, along a dimension.
+static const Value *group_of(Builder *b, const Value *x, int64_t d, const Value *group,
+                             int64_t count) {
+    int64_t size = x->type.dims[d] / count;
+    return build_window(b, x, (int)d, build_with_number(b, OP_MULTIPLY, group, (double)size), size);
+}
+
+static bool split_groups(Builder *b, const Op *op, const Value **results) {
+    bool by_batch = op_int(op, ATTR_BATCH_GROUP_COUNT) > 1;
+    AttributeKey key = by_batch ? ATTR_BATCH_GROUP_COUNT : ATTR_FEATURE_GROUP_COUNT;
+    int64_t groups = op_int(op, key);
+    if (groups <= 1)
+        return false;
+    Type type = op->results[0].type;
+    int feature = (int)op_ints(op, ATTR_OUTPUT_LAYOUT).items[1];
+    int64_t width = type.dims[feature] / groups;
+    if (width < WIDE_GROUP || !element_is(type.element, KIND_FLOAT) ||
+        type_count(op->operands[0]->type) > INT32_MAX || type.dims[feature] > INT32_MAX ||
+        type_count(type) / groups < LEAST_GROUP_WORK / fold_volume(op).actual)
+        return false;
+    OpSpec spec = op_spec(b, op);
+    Attribute *attributes =
+        ARENA_COPY(b->scratch, Attribute, spec.attributes, spec.attribute_count);
+    for (int i = 0; i < spec.attribute_count; i++)
+        if (attributes[i].key == key)
+            attributes[i].integer = 1;
+    spec.attributes = attributes;
+    spec.types = &(Type){.kind = TYPE_TENSOR, .element = type.element, .rank = UNKNOWN_RANK};
+
+    const Value *blank = build_zeros(b, type.element, type_dims(type));
+    Loop loop = begin_loop(b, groups, 1, &blank, 1);
+    int64_t input = op_ints(op, ATTR_INPUT_LAYOUT).items[!by_batch];
+    int64_t output = op_ints(op, ATTR_KERNEL_LAYOUT).items[0];
+    spec.operands = (const Value *[]){group_of(b, op->operands[0], input, loop.counter, groups),
+                                      group_of(b, op->operands[1], output, loop.counter, groups)};
+    const Value *start = build_with_number(b, OP_MULTIPLY, loop.counter, (double)width);
+    loop.state[0] = build_window_update(b, loop.state[0], build_value(b, spec), feature, start);
+    end_loop(b, &loop);
+    results[0] = loop.state[0];
+    return true;
+}
+
 static const Value *build_scan(Builder *b, Opcode opcode, const Value *x, const Value *init, int d,
                                bool reverse) {
     return build_value(b, (OpSpec){OP_CUMULATIVE, OPERANDS(x, init),
@@ -235,7 +281,8 @@ static bool split_concatenate(Builder *b, const Op *op, const Value **results) {
 
 Error *pass_split(Arena *arena, const Module *module, const Function *old, const Function **new) {
     (void)module;
-    static Rule *const RULES[] = {split_reduce, split_dot,         split_complex_product,
-                                  split_scan,   split_concatenate, NULL};
+    static Rule *const RULES[] = {split_reduce, split_dot,  split_complex_product,
+                                  split_groups, split_scan, split_concatenate,
+                                  NULL};
     return rewrite_function(arena, old, (Rewrite){.rules = RULES}, new);
 }

@@ -121,8 +121,29 @@ static void a_long_scan_is_cut_into_blocks_in_either_direction(void) {
     }
 }
 
-TEST_MAIN(TEST(an_argmax_becomes_two_plain_reductions), TEST(other_selections_stay),
-          TEST(a_sum_beside_another_reduction_is_taken_out),
+static void check_groups(const char *x, const char *w, const char *counts, const char *result) {
+    const Function *before = test_function(arena_printf(
+        test_arena(),
+        "func.func @f(%%x: tensor<%s>, %%w: tensor<%s>) -> tensor<%s> {\n"
+        "  %%r = stablehlo.convolution(%%x, %%w) dim_numbers = [b, 0, f]x[o, i, 0]->[b, f, 0],\n"
+        "    window = {pad = [[1, 1]]} {%s} : (tensor<%s>, tensor<%s>) -> tensor<%s>\n"
+        "  return %%r : tensor<%s>\n"
+        "}",
+        x, w, result, counts, x, w, result, result));
+    const Function *split = after(pass_split, before);
+    CU_ASSERT_EQUAL(test_count_ops(split, OP_WHILE), 1);
+    CHECK_SAME_RESULTS(before, split, .trials = 1);
+}
+
+static void wide_groups_are_convolved_in_turn(void) {
+    check_groups("2x600x51xf32", "27x17x3xf32",
+                 "batch_group_count = 1 : i64, feature_group_count = 3 : i64", "2x27x600xf32");
+    check_groups("4x600x17xf32", "18x17x3xf32",
+                 "batch_group_count = 2 : i64, feature_group_count = 1 : i64", "2x18x600xf32");
+}
+
+TEST_MAIN(TEST(wide_groups_are_convolved_in_turn), TEST(an_argmax_becomes_two_plain_reductions),
+          TEST(other_selections_stay), TEST(a_sum_beside_another_reduction_is_taken_out),
           TEST(a_long_reduction_is_split_and_takes_its_init_once),
           TEST(a_dot_of_many_terms_is_a_sum_of_blocks),
           TEST(a_long_scan_is_cut_into_blocks_in_either_direction))

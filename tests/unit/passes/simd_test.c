@@ -70,6 +70,11 @@ static void products_in_every_layout(void) {
     check_dot("23x67xi8", "67x35xi8", "contracting_dims = [1] x [0]", "23x35xi32");
 }
 
+static void products_of_short_rows(void) {
+    check_dot("531x19xf32", "19xf32", "contracting_dims = [1] x [0]", "531xf32");
+    check_dot("531x19xf32", "19x3xf32", "contracting_dims = [1] x [0]", "531x3xf32");
+}
+
 static void products_that_prefetch(void) {
     check_dot("211x650xf32", "650x5xf32", "contracting_dims = [1] x [0]", "211x5xf32");
     check_dot("650x211xf32", "650x5xf32", "contracting_dims = [0] x [0]", "211x5xf32");
@@ -219,10 +224,11 @@ static void short_strides_go_by_whole_vectors(void) {
           EXACT);
 }
 
-TEST_MAIN(TEST(products_in_every_layout), TEST(products_that_prefetch),
-          TEST(products_of_few_rows_or_many_terms), TEST(convolutions_with_features_first_or_last),
-          TEST(scatters_into_bins), TEST(scatters_by_ranges_keep_their_order),
-          TEST(a_row_keeps_a_costly_value), TEST(lanes_fold_columns_and_gathered_rows),
+TEST_MAIN(TEST(products_in_every_layout), TEST(products_of_short_rows),
+          TEST(products_that_prefetch), TEST(products_of_few_rows_or_many_terms),
+          TEST(convolutions_with_features_first_or_last), TEST(scatters_into_bins),
+          TEST(scatters_by_ranges_keep_their_order), TEST(a_row_keeps_a_costly_value),
+          TEST(lanes_fold_columns_and_gathered_rows),
           TEST(short_rows_are_shared_across_their_sheets),
           TEST(a_long_formula_takes_several_vectors_at_a_time),
           TEST(short_strides_go_by_whole_vectors))
