@@ -23,6 +23,8 @@ typedef struct {
 
 void kernel_begin(KernelBuilder *k, Arena *arena, const char *name, int group_size);
 const Kernel *kernel_finish(KernelBuilder *k);
+// Rewrites a finished kernel so that no vector has more lanes than this, which is 2 or more.
+void kernel_narrow(Arena *arena, Kernel *kernel, int lanes);
 
 const Array *k_buffer(KernelBuilder *k, Scalar scalar, bool writable);
 const Array *k_array(KernelBuilder *k, Space space, Scalar scalar, int64_t count);

@@ -126,6 +126,7 @@ static void begin_kernel(Lowering *l) {
 Call end_kernel(Lowering *l) {
     Call call = l->call;
     kernel_finish(l->k);
+    kernel_narrow(l->arena, l->k->kernel, l->target->max_lanes);
     LIST_PUSH(l->arena, &l->kernels, l->k->kernel);
     begin_kernel(l);
     return call;

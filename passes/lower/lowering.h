@@ -10,6 +10,9 @@
 // Below this, sums of a few coordinates fit in 32 bits, and so do a complex element's offsets.
 enum { SMALL_SIZE = 1 << 29 };
 
+// Of several vectors that go side by side as one. end_kernel cuts them to what the target spells.
+enum { MOST_LANES = 64 };
+
 // A coordinate is a scalar, or a vector that gives each lane its own. It is within its extent,
 // except in the lanes that the mask clears.
 typedef struct {

@@ -138,7 +138,7 @@ static void choose_sharing(Fold *f) {
     }
     int64_t lanes = natural_lanes(l);
     if (lanes > 1 && l->cluster->ops.count <= LIGHT_OPS && run >= 2 * ACCUMULATORS * lanes)
-        lanes = min_i64(lanes * ACCUMULATORS, l->target->max_lanes);
+        lanes = min_i64(lanes * ACCUMULATORS, MOST_LANES);
     f->cell_lanes = f->lanes = (int)min_i64(lanes, floor_power_of_two(run));
 }
 

@@ -95,7 +95,7 @@ void simd_map(Lowering *l) {
         if (!is_per_row(cluster, cluster->outputs.items[i]))
             how.each_element = store_elements;
     if (how.lanes > 1)
-        how.lanes = (int)min_i64(how.lanes * vectors_at_a_time(l, how.lanes), l->target->max_lanes);
+        how.lanes = (int)min_i64(how.lanes * vectors_at_a_time(l, how.lanes), MOST_LANES);
     simd_traverse(l, &how);
 }
 

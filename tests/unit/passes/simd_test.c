@@ -10,9 +10,9 @@
 #define FORMAT(...) arena_printf(test_arena(), __VA_ARGS__)
 
 static const struct {
-    int threads, vector_bytes, vector_registers;
+    int threads, vector_bytes, vector_registers, max_lanes;
     int64_t local_bytes;
-} PROCESSORS[] = {{3, 64, 32, 1 << 20}, {2, 32, 16, 1 << 20}, {1, 16, 32, 32 << 10}};
+} PROCESSORS[] = {{3, 64, 32, 64, 1 << 20}, {2, 32, 16, 8, 1 << 20}, {1, 16, 32, 64, 32 << 10}};
 
 static LiteralList run_on_processor(int p, const Function *function, LiteralList inputs) {
     Trial trial = {test_arena(), {.device_count = 1, .tiers = TIERS_ALL}, .max_rank = MAX_RANK};
@@ -21,6 +21,7 @@ static LiteralList run_on_processor(int p, const Function *function, LiteralList
     Target *target = &(*device)->info.target;
     target->vector_bytes = PROCESSORS[p].vector_bytes;
     target->vector_registers = PROCESSORS[p].vector_registers;
+    target->max_lanes = PROCESSORS[p].max_lanes;
     target->local_bytes = PROCESSORS[p].local_bytes;
     ASSERT_OK(prepare_function(trial.arena, NULL, function, &function));
     ASSERT_OK(specialize_function(trial.arena, function, input_types(trial.arena, inputs), NULL,
@@ -199,6 +200,22 @@ static void a_long_formula_takes_several_vectors_at_a_time(void) {
           (Tolerance){.ulps = 2});
 }
 
+// Its vectors are several side by side, which the second processor takes in pieces.
+static void a_long_formula_of_strided_and_reversed_elements(void) {
+    check("func.func @f(%x: tensor<300009xf32>, %zero: tensor<f32>) -> (tensor<100003xf32>, "
+          "tensor<f32>) {\n"
+          "  %0 = stablehlo.slice %x [1:300009:3] : (tensor<300009xf32>) -> tensor<100003xf32>\n"
+          "  %1 = stablehlo.slice %x [0:100003] : (tensor<300009xf32>) -> tensor<100003xf32>\n"
+          "  %2 = stablehlo.reverse %1, dims = [0] : tensor<100003xf32>\n"
+          "  %3 = stablehlo.subtract %0, %2 : tensor<100003xf32>\n"
+          "  %r = stablehlo.tanh %3 : tensor<100003xf32>\n"
+          "  %s = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]\n"
+          "    : (tensor<300009xf32>, tensor<f32>) -> tensor<f32>\n"
+          "  return %r, %s : tensor<100003xf32>, tensor<f32>\n"
+          "}",
+          (Tolerance){.ulps = 2});
+}
+
 static void short_strides_go_by_whole_vectors(void) {
     for (int n = 2; n <= 4; n++) {
         const char *flat = FORMAT("tensor<%dxf32>", 531 * n),
@@ -231,4 +248,5 @@ TEST_MAIN(TEST(products_in_every_layout), TEST(products_of_short_rows),
           TEST(lanes_fold_columns_and_gathered_rows),
           TEST(short_rows_are_shared_across_their_sheets),
           TEST(a_long_formula_takes_several_vectors_at_a_time),
+          TEST(a_long_formula_of_strided_and_reversed_elements),
           TEST(short_strides_go_by_whole_vectors))
