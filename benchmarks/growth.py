@@ -47,19 +47,22 @@ def temporaries(yoke: str, folder: Path) -> None:
 
 
 def tenfold(yoke: str, folder: Path) -> None:
-    """At scale 10 over scale 1. The work is the larger of the ratios of bytes and of FLOPs."""
+    """At scale 10 over scale 1, and over scale 3, at which most data have already left the caches.
+
+    The work is the larger of the ratios of bytes and of FLOPs.
+    """
     for name, program in PROGRAMS.items():
         figures = []
-        for scale in (1, 10):
+        for scale in (1, 3, 10):
             case = program.build(Data(scale=scale))
             with precision_of(case):
                 work, run = work_of(case), bench(yoke, export(case, folder))
             figures.append([work.flops + 1, work.bytes, run["run_ms"], run["peak_bytes"]])
-        flops, data, time, peak = np.divide(figures[1], figures[0])
-        print(
-            f"{name:20} work {max(flops, data):5.1f}  time {time:5.1f}  peak {peak:5.1f}",
-            flush=True,
-        )
+        line = f"{name:20}"
+        for smaller in figures[:-1]:
+            flops, data, time, peak = np.divide(figures[-1], smaller)
+            line += f"    work {max(flops, data):5.1f}  time {time:5.1f}  peak {peak:4.1f}"
+        print(line, flush=True)
 
 
 def chains(yoke: str, folder: Path) -> None:
