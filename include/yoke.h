@@ -16,6 +16,10 @@
 //
 // Threads. Any function may be called from several threads at once, on the same handles, unless it
 // says otherwise. A handle must not be freed while a call is using it.
+//
+// Forks. A child may go on using the CPU, and the handles that it inherits. If another thread was
+// inside yoke at the fork, what that thread was using gives YOKE_DEVICE instead, and so does
+// OpenCL.
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -54,8 +58,9 @@ typedef enum yoke_status {
     YOKE_UNSUPPORTED = 2, // valid, but outside what yoke or the chosen devices do
     YOKE_IO = 3,
     YOKE_OUT_OF_MEMORY = 4,
-    YOKE_DEVICE = 5,   // a device or its driver is missing, or has failed
-    YOKE_INTERNAL = 6, // a fault in yoke
+    YOKE_DEVICE = 5,    // a device or its driver is missing, or has failed
+    YOKE_INTERNAL = 6,  // a fault in yoke
+    YOKE_CANCELLED = 7, // by yoke_call_set_cancelled
 } yoke_status;
 
 // YOKE_OK and "" for NULL.
@@ -246,10 +251,10 @@ YOKE_FALLIBLE yoke_error *yoke_arrays_load(yoke_arrays *arrays, int index,
 YOKE_FALLIBLE yoke_error *yoke_arrays_save(const char *path, yoke_tensor *const *tensors,
                                            int count);
 
-// ---- Calls: runs that give up inputs, or that write into the caller's memory
+// ---- Calls: runs that give up inputs, write into the caller's memory, or can be cancelled
 
 // A new call runs just as yoke_program_run does. What is set holds for all its later runs. No other
-// thread may be using a call while it is being set.
+// thread may be using a call while its donations or buffers are being set.
 YOKE_API yoke_call *yoke_call_new(yoke_program *program);
 YOKE_API void yoke_call_free(yoke_call *call);
 
@@ -265,6 +270,10 @@ YOKE_FALLIBLE yoke_error *yoke_call_set_donated(yoke_call *call, int input, int 
 // anything.
 YOKE_FALLIBLE yoke_error *yoke_call_set_buffer(yoke_call *call, int result, void *data,
                                                size_t size);
+
+// While this is set, the call's runs fail with YOKE_CANCELLED: new ones at once, and those under
+// way when their present kernel ends. Any thread may set it at any time, as may a signal handler.
+YOKE_API void yoke_call_set_cancelled(yoke_call *call, int is_cancelled);
 
 YOKE_FALLIBLE yoke_error *yoke_call_run(yoke_call *call, yoke_tensor *const *inputs,
                                         int input_count, yoke_tensor **results, int result_count);

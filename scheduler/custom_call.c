@@ -49,20 +49,6 @@ Error *check_custom_calls(const Function *function, const PlanOptions *options) 
     return check.error;
 }
 
-static int position_in(ValueList values, const Value *value) {
-    for (int i = 0; i < values.count; i++)
-        if (values.items[i] == value)
-            return i;
-    return NO_BUFFER;
-}
-
-static int add_temporary(Arena *arena, const Cluster *cluster, Lowered *lowered, int64_t bytes) {
-    if (!bytes)
-        return NO_BUFFER;
-    LIST_PUSH(arena, &lowered->temporaries, bytes);
-    return cluster->inputs.count + cluster->outputs.count + lowered->temporaries.count - 1;
-}
-
 // Describes the op, and gives `call` a buffer for each of its operands and results.
 static const CustomCall *describe(Arena *arena, const Cluster *cluster, Lowered *lowered,
                                   Call *call) {
@@ -70,17 +56,17 @@ static const CustomCall *describe(Arena *arena, const Cluster *cluster, Lowered 
     Type *operands = ARENA_ARRAY(arena, Type, op->operand_count);
     for (int i = 0; i < op->operand_count; i++) {
         operands[i] = op->operands[i]->type;
-        LIST_PUSH(arena, &call->buffers, position_in(cluster->inputs, op->operands[i]));
+        LIST_PUSH(arena, &call->buffers, input_number(cluster, op->operands[i]));
     }
     Type *results = ARENA_ARRAY(arena, Type, op->result_count);
     bool *is_used = ARENA_ARRAY(arena, bool, op->result_count);
     for (int i = 0; i < op->result_count; i++) {
-        int output = position_in(cluster->outputs, &op->results[i]);
+        int output = output_number(cluster, &op->results[i]);
         results[i] = op->results[i].type;
         is_used[i] = output != NO_BUFFER;
         LIST_PUSH(arena, &call->buffers,
-                  is_used[i] ? cluster->inputs.count + output
-                             : add_temporary(arena, cluster, lowered, type_bytes(results[i])));
+                  is_used[i] ? output
+                             : temporary_number(arena, cluster, lowered, type_bytes(results[i])));
     }
     const char *config = op_string(op, ATTR_BACKEND_CONFIG);
     CustomCall *description = ARENA_NEW(arena, CustomCall);
@@ -106,7 +92,8 @@ Error *lower_custom_call(Arena *arena, const Cluster *cluster, const PlanOptions
     Error *error =
         library->bind(library, arena, &options->devices[device]->info, description, binding);
     TRY(error_at(error_context(error, "@%s", description->target), cluster->anchor->location));
-    LIST_PUSH(arena, &call.buffers, add_temporary(arena, cluster, lowered, binding->scratch_bytes));
+    LIST_PUSH(arena, &call.buffers,
+              temporary_number(arena, cluster, lowered, binding->scratch_bytes));
     LIST_PUSH(arena, &lowered->calls, call);
     return NULL;
 }

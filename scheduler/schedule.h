@@ -77,6 +77,7 @@ typedef struct {
     const ResultBuffer *buffers;
     Budget *budget;
     Trace *trace;
+    const atomic_bool *is_cancelled; // looked at before each step
 } Run;
 
 // Runs until the results are complete. Several threads may run one executor at once.

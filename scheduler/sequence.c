@@ -106,6 +106,26 @@ static void add_swap(Sequencer *s, Slot *a, Slot *b) {
     a->swaps = b->swaps = true;
 }
 
+// Makes the next step a target of a branch or a jump.
+static void land_here(Sequencer *s, Step *from) {
+    LIST_PUSH(s->arena, &from->targets, s->plan->steps.count);
+}
+
+// Goes on to the next step if the slot holds 1, and else to wherever close_loop is called.
+static Step *add_exit(Sequencer *s, Slot *goes_on) {
+    Step *branch = add_step(s, STEP_BRANCH);
+    touch(s, goes_on);
+    LIST_PUSH(s->arena, &branch->targets, 0);
+    land_here(s, branch);
+    return branch;
+}
+
+static void close_loop(Sequencer *s, int start, Step *exit) {
+    Step *jump = add_step(s, STEP_JUMP);
+    LIST_PUSH(s->arena, &jump->targets, start);
+    exit->targets.items[0] = s->plan->steps.count;
+}
+
 // Values
 
 static Storage *add_storage(Sequencer *s, const Value *value, Slot origin) {
@@ -189,10 +209,7 @@ static void add_scratch(Sequencer *s, const Cluster *cluster, const Device *devi
                         Lowered *lowered, Call *call) {
     const Routine *routine = find_routine(device, call->routine);
     int64_t scratch = routine->scratch_bytes(&device->info, call->arguments.items);
-    int number = cluster->inputs.count + cluster->outputs.count + lowered->temporaries.count;
-    if (scratch)
-        LIST_PUSH(s->arena, &lowered->temporaries, scratch);
-    LIST_PUSH(s->arena, &call->buffers, scratch ? number : NO_BUFFER);
+    LIST_PUSH(s->arena, &call->buffers, temporary_number(s->arena, cluster, lowered, scratch));
 }
 
 static Error *lower_for(Sequencer *s, const Cluster *cluster, int d, Lowered *lowered) {
@@ -232,6 +249,7 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
     for (int i = 0; i < cluster->inputs.count; i++)
         finish_use(s, cluster->inputs.items[i]);
 
+    int start = s->plan->steps.count;
     for (const Call *call = lowered.calls.items; call < lowered.calls.items + lowered.calls.count;
          call++) {
         Step *step = add_step(s, STEP_CALL);
@@ -245,6 +263,8 @@ static Error *sequence_calls(Sequencer *s, const Cluster *cluster) {
             touch(s,
                   call->buffers.items[i] == NO_BUFFER ? NULL : slots.items[call->buffers.items[i]]);
     }
+    if (lowered.repeats)
+        close_loop(s, start, add_exit(s, slots.items[slots.count - 1]));
     return NULL;
 }
 
@@ -273,17 +293,9 @@ static void bring_captures(Sequencer *s, const Cluster *control) {
     }
 }
 
-static Step *add_branch(Sequencer *s, const Value *selector) {
-    Slot *slot = nearest(s, selector, 0);
+static Slot *use_selector(Sequencer *s, const Value *selector) {
     finish_use(s, selector);
-    Step *branch = add_step(s, STEP_BRANCH);
-    touch(s, slot);
-    return branch;
-}
-
-// Makes the next step a target of a branch or a jump.
-static void land_here(Sequencer *s, Step *from) {
-    LIST_PUSH(s->arena, &from->targets, s->plan->steps.count);
+    return nearest(s, selector, 0);
 }
 
 static bool is_among(const Slot *slot, Slot *const *slots, int count) {
@@ -334,13 +346,9 @@ static Error *sequence_open_loop(Sequencer *s, const Cluster *loop, Slot *const 
     s->depth++;
     TRY(sequence_all(s, loop->regions[0]));
     s->depth--;
-    Step *branch = add_branch(s, condition->results[0]);
-    LIST_PUSH(s->arena, &branch->targets, 0); // the exit, once it is known
-    land_here(s, branch);
+    Step *exit = add_exit(s, use_selector(s, condition->results[0]));
     TRY(sequence_body(s, loop, state));
-    Step *jump = add_step(s, STEP_JUMP);
-    LIST_PUSH(s->arena, &jump->targets, start);
-    branch->targets.items[0] = s->plan->steps.count;
+    close_loop(s, start, exit);
     return NULL;
 }
 
@@ -393,7 +401,8 @@ static Error *sequence_case(Sequencer *s, const Cluster *cluster, Slot **results
     for (int i = 0; i < op->result_count; i++)
         results[i] =
             add_temporary(s, type_bytes(op->results[i].type), s->device[op->results[i].id]);
-    Step *branch = add_branch(s, op->operands[0]);
+    Step *branch = add_step(s, STEP_BRANCH);
+    touch(s, use_selector(s, op->operands[0]));
     Step **exits = ARENA_ARRAY(s->arena, Step *, op->region_count);
     s->depth++;
     for (int r = 0; r < op->region_count; r++) {

@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "support/text.h"
 
 static Error *system_error(const char *name) {
     return error_new(errno == ENOMEM ? ERROR_MEMORY : ERROR_IO, "%s: %s", name, strerror(errno));
@@ -80,47 +80,86 @@ void file_drop_pages(const void *bytes, size_t count) {
 // Writing
 
 struct Draft {
+    int folder; // that the paths start from
     int descriptor;
     char *path;
-    Text temporary; // empty if there is none to rename or remove
+    char nameless[32]; // how to reach a file that has no name; else empty
+    Text temporary;    // empty if there is none to rename or remove
 };
 
-// Not mkstemp, whose files ignore the umask.
-static int create_temporary(Draft *draft, mode_t mode) {
+static char *copy_of(const char *string) {
+    size_t size = strlen(string) + 1;
+    return memcpy(must_allocate(size), string, size);
+}
+
+// A file without a name vanishes however the process ends. Not every file system has them.
+static bool create_nameless(Draft *draft, mode_t mode) {
+    char *path = copy_of(draft->path);
+    int descriptor = openat(draft->folder, dirname(path), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    (void)snprintf(draft->nameless, sizeof draft->nameless, "/proc/self/fd/%d", descriptor);
+    if (access(draft->nameless, F_OK) == 0) {
+        draft->descriptor = descriptor;
+        return true;
+    }
+    draft->nameless[0] = '\0';
+    close(descriptor);
+    return false;
+}
+
+static bool link_as(const Draft *draft, const char *name) {
+    return linkat(AT_FDCWD, draft->nameless, draft->folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// Names the nameless file, or else creates one. Not mkstemp, whose files ignore the umask.
+static bool take_temporary_name(Draft *draft, mode_t mode) {
     for (int attempt = 0;; attempt++) {
         text_printf(&draft->temporary, "%s.%d-%d.tmp", draft->path, (int)getpid(), attempt);
-        int descriptor =
-            open(draft->temporary.chars, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (descriptor >= 0)
-            return descriptor;
+        const char *name = draft->temporary.chars;
+        if (!*draft->nameless)
+            draft->descriptor =
+                openat(draft->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (*draft->nameless ? link_as(draft, name) : draft->descriptor >= 0)
+            return true;
         draft->temporary.length = 0;
         if (errno != EEXIST)
-            return -1;
+            return false;
     }
 }
 
-Error *draft_new(const char *path, Draft **draft) {
-    struct stat old;
-    bool exists = stat(path, &old) == 0, is_special = exists && !S_ISREG(old.st_mode);
+// Takes over the path. A mode of -1 opens the path itself.
+static Error *start_draft(int folder, char *path, int mode, Draft **draft) {
     Draft *made = must_allocate(sizeof *made);
-    // Replace the file that a symbolic link names, and keep the link.
-    if (is_special || !(made->path = realpath(path, NULL))) {
-        Text copy = {0};
-        text_append(&copy, path);
-        made->path = text_take(&copy);
-    }
-    made->descriptor = is_special ? open(path, O_WRONLY | O_CLOEXEC)
-                                  : create_temporary(made, exists ? old.st_mode & 0777 : 0666);
-    Error *error = made->descriptor < 0 ? system_error(path) : NULL;
+    *made = (Draft){folder, mode < 0 ? open(path, O_WRONLY | O_CLOEXEC) : -1, path};
+    bool is_open = mode < 0 ? made->descriptor >= 0
+                            : create_nameless(made, mode) || take_temporary_name(made, mode);
+    Error *error = is_open ? NULL : system_error(path);
     if (error)
         draft_free(made);
     *draft = error ? NULL : made;
     return error;
 }
 
-Error *draft_write(Draft *draft, const void *bytes, size_t count) {
+Error *draft_new(const char *path, Draft **draft) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return start_draft(AT_FDCWD, copy_of(path), 0666, draft);
+    if (!S_ISREG(old.st_mode))
+        return start_draft(AT_FDCWD, copy_of(path), -1, draft);
+    // Replace the file that a symbolic link names, and keep the link.
+    char *real = realpath(path, NULL);
+    return start_draft(AT_FDCWD, real ? real : copy_of(path), (int)(old.st_mode & 0777), draft);
+}
+
+Error *draft_new_private(int folder, const char *name, Draft **draft) {
+    return start_draft(folder, copy_of(name), 0600, draft);
+}
+
+static Error *write_all(const Draft *draft, const char *bytes, size_t count) {
     for (size_t done = 0; done < count;) {
-        ssize_t written = write(draft->descriptor, (const char *)bytes + done, count - done);
+        ssize_t written = write(draft->descriptor, bytes + done, count - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
@@ -129,10 +168,29 @@ Error *draft_write(Draft *draft, const void *bytes, size_t count) {
     return NULL;
 }
 
+// A closed pipe and the limit on a file's size each raise a signal that would end the process.
+Error *draft_write(Draft *draft, const void *bytes, size_t count) {
+    sigset_t raised, before;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &before);
+    Error *error = write_all(draft, bytes, count);
+    if (error)
+        (void)sigtimedwait(&raised, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+// A link cannot replace a file, so then it takes a rename as well.
 Error *draft_commit(Draft *draft) {
+    if (*draft->nameless && !link_as(draft, draft->path) &&
+        (errno != EEXIST || !take_temporary_name(draft, 0)))
+        return system_error(draft->path);
     int closed = close(draft->descriptor); // a network file system may report a full disk only now
     draft->descriptor = -1;
-    if (closed != 0 || (draft->temporary.length && rename(draft->temporary.chars, draft->path)))
+    if (closed != 0 || (draft->temporary.length && renameat(draft->folder, draft->temporary.chars,
+                                                            draft->folder, draft->path) != 0))
         return system_error(draft->path);
     draft->temporary.length = 0;
     return NULL;
@@ -144,10 +202,22 @@ void draft_free(Draft *draft) {
     if (draft->descriptor >= 0)
         close(draft->descriptor);
     if (draft->temporary.length)
-        unlink(draft->temporary.chars);
+        (void)unlinkat(draft->folder, draft->temporary.chars, 0);
     text_free(&draft->temporary);
     free(draft->path);
     free(draft);
+}
+
+Error *draft_finish(Draft *draft, Error *error) {
+    error = error ? error : draft_commit(draft);
+    draft_free(draft);
+    return error;
+}
+
+Error *file_write(const char *path, const Text *text) {
+    Draft *draft;
+    TRY(draft_new(path, &draft));
+    return draft_finish(draft, draft_write(draft, text->chars, text->length));
 }
 
 void make_private_folders(const char *path) {

@@ -3,6 +3,7 @@
 #define YOKE_SUPPORT_FILE_H
 
 #include "support/error.h"
+#include "support/text.h"
 
 typedef struct {
     const char *bytes; // not NUL-terminated
@@ -25,9 +26,16 @@ void make_private_folders(const char *path);
 typedef struct Draft Draft;
 
 MUST_USE Error *draft_new(const char *path, Draft **draft);
+// For the user alone, in an open folder.
+MUST_USE Error *draft_new_private(int folder, const char *name, Draft **draft);
 MUST_USE Error *draft_write(Draft *draft, const void *bytes, size_t count);
 MUST_USE Error *draft_commit(Draft *draft);
 // Removes what was not committed. Accepts NULL.
 void draft_free(Draft *draft);
+// Commits it unless there was an error in writing it, and frees it.
+MUST_USE Error *draft_finish(Draft *draft, Error *error);
+
+// All of that at once.
+MUST_USE Error *file_write(const char *path, const Text *text);
 
 #endif

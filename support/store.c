@@ -1,5 +1,5 @@
-// Each value is a file, named by a hash of its key: a header, the whole key, and the value. It is
-// written under another name and then renamed, and its modification time is its last use.
+// Each value is a file, named by a hash of its key: a header, the whole key, and the value. It
+// appears whole, and its modification time is its last use.
 //
 // So that a write need not list the folder, the file `tally` grows by a byte for each block
 // written. When it passes the limit, the folder is listed and trimmed, and the tally corrected.
@@ -13,7 +13,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -197,23 +196,23 @@ static bool make_room(const Store *store, int64_t blocks) {
     return counted;
 }
 
-bool store_put(const Store *store, const Text *key, const Text *value) {
+static Error *write_value(const Store *store, const Text *key, const Text *value) {
     Header header = header_of(key, value->chars, value->length);
-    struct iovec parts[] = {
-        {&header, sizeof header}, {key->chars, key->length}, {value->chars, value->length}};
-    int64_t bytes = (int64_t)(sizeof header + key->length + value->length);
-    int64_t blocks = ceil_div(bytes, BLOCK_BYTES);
-    if (bytes > MAX_FILE_BYTES || blocks > store->max_blocks || !may_grow_to(bytes) ||
-        !make_room(store, blocks))
-        return false;
+    Draft *draft;
+    TRY(draft_new_private(store->folder, name_of(key).chars, &draft));
+    Error *error = draft_write(draft, &header, sizeof header);
+    error = error ? error : draft_write(draft, key->chars, key->length);
+    error = error ? error : draft_write(draft, value->chars, value->length);
+    return draft_finish(draft, error);
+}
 
-    Name name = name_of(key), draft;
-    (void)snprintf(draft.chars, sizeof draft.chars, "%.*s.%d", HASH_DIGITS, name.chars, gettid());
-    int file = openat(store->folder, draft.chars, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool done = file >= 0 && writev(file, parts, COUNT_OF(parts)) == bytes;
-    done &= file >= 0 && close(file) == 0;
-    done = done && renameat(store->folder, draft.chars, store->folder, name.chars) == 0;
-    if (!done)
-        (void)unlinkat(store->folder, draft.chars, 0);
-    return done;
+bool store_put(const Store *store, const Text *key, const Text *value) {
+    int64_t bytes = (int64_t)(sizeof(Header) + key->length + value->length);
+    int64_t blocks = ceil_div(bytes, BLOCK_BYTES);
+    if (bytes > MAX_FILE_BYTES || blocks > store->max_blocks || !make_room(store, blocks))
+        return false;
+    Error *error = write_value(store, key, value);
+    bool is_written = !error;
+    error_free(error);
+    return is_written;
 }

@@ -68,6 +68,16 @@ set_tests_properties(conformance_opencl conformance_mixed PROPERTIES COST 100)
 set_tests_properties(clblast_test extremes_test PROPERTIES COST 50)
 set_tests_properties(conformance_mixed extremes_test clblast_test PROPERTIES LABELS slow)
 
+# These two watch the C library's allocator and its forks, which a sanitizer replaces.
+set_tests_properties(endurance_test fork_test PROPERTIES LABELS slow)
+
+# Oclgrind reports a bad access, and leaves the exit status alone.
+find_program(OCLGRIND oclgrind)
+if(OCLGRIND AND NOT YOKE_SANITIZE)
+  add_test(NAME bounds_under_oclgrind COMMAND ${OCLGRIND} $<TARGET_FILE:bounds_test>)
+  set_tests_properties(bounds_under_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: ")
+endif()
+
 # The indices that examples/retrieval.py prints.
 add_test(NAME retrieval COMMAND yoke run retrieval.mlir retrieval.npz --device=cpu,opencl
                                 --placement=affinity

@@ -2,6 +2,7 @@
 
 #include <fenv.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 #include "backends/cpu/lapack/lapack.h"
 #include "backends/cpu/top_k/top_k.h"
 #include "ir/library.h"
+#include "support/fork.h"
 #include "support/host.h"
 #include "support/recycler.h"
 
@@ -24,9 +26,18 @@ static const Routine ROUTINES[] = {
     {NULL},
 };
 
+// Round every use of LLVM, whose locks are the whole process's.
+static ForkGuard llvm;
+static const char COMPILING[] = "compiling";
+
+typedef struct {
+    Pool *pool;
+    uint32_t generation;
+} Crew;
+
 typedef struct {
     Device device;
-    Pool *pool;
+    _Atomic(Crew *) crew;
     Recycler *recycler;
     KernelCache *cache;
 } Cpu;
@@ -46,8 +57,32 @@ static Cpu *cpu_of(Device *device) {
     return (Cpu *)device;
 }
 
+// Threads
+
+static Crew *crew_new(const Device *device) {
+    Crew *crew = must_allocate(sizeof *crew);
+    *crew = (Crew){pool_new(device->info.target.cores), fork_generation()};
+    return crew;
+}
+
+static void crew_free(Crew *crew) {
+    pool_free(crew->pool);
+    free(crew);
+}
+
+// A forked child has none of its parent's threads, so it abandons their pool for one of its own.
+static Crew *crew_of(Device *device) {
+    Crew *crew = cpu_of(device)->crew;
+    if (crew->generation == fork_generation())
+        return crew;
+    Crew *own = crew_new(device);
+    if (!atomic_compare_exchange_strong(&cpu_of(device)->crew, &crew, own))
+        crew_free(own);
+    return cpu_of(device)->crew;
+}
+
 Pool *cpu_pool(Device *device) {
-    return cpu_of(device)->pool;
+    return crew_of(device)->pool;
 }
 
 static Error *finished(Event **done) {
@@ -66,7 +101,7 @@ static Error *cpu_compile(Device *device, const Kernel *const *kernels, int coun
                              "kernel %s has groups of %d work-items, and the CPU allows 1",
                              kernels[i]->name, kernels[i]->group_size);
     Batch *batch;
-    TRY(batch_new(cpu_of(device)->cache, kernels, count, &batch, built));
+    TRY(GUARDED(&llvm, COMPILING, batch_new(cpu_of(device)->cache, kernels, count, &batch, built)));
     Code *code = must_allocate(sizeof *code + sizeof(Entry) * (size_t)count);
     code->batch = batch;
     for (int i = 0; i < count; i++) {
@@ -80,7 +115,10 @@ static Error *cpu_compile(Device *device, const Kernel *const *kernels, int coun
 
 static void cpu_free_code(Device *device, Code *code) {
     (void)device;
-    batch_free(code->batch);
+    if (fork_guard_enter(&llvm)) {
+        batch_free(code->batch);
+        fork_guard_leave(&llvm, NULL);
+    }
     free(code);
 }
 
@@ -110,7 +148,7 @@ static Error *cpu_launch(Device *device, const Code *code, int kernel, int64_t g
     int64_t all_local_bytes = code->local_bytes * device->info.target.cores;
     if (entry->has_local_arrays)
         TRY(recycler_take(cpu->recycler, all_local_bytes, &launch.local));
-    pool_run(cpu->pool, groups, run_groups, &launch);
+    pool_run(cpu_pool(device), groups, run_groups, &launch);
     if (entry->has_local_arrays)
         recycler_give(cpu->recycler, launch.local, all_local_bytes);
     return finished(done);
@@ -185,8 +223,11 @@ static Error *cpu_wait(Device *device, Event *event, Timing *timing) {
 }
 
 static void cpu_close(Device *device) {
-    cache_free(cpu_of(device)->cache);
-    pool_free(cpu_of(device)->pool);
+    if (fork_guard_enter(&llvm)) {
+        cache_free(cpu_of(device)->cache);
+        fork_guard_leave(&llvm, NULL);
+    }
+    crew_free(crew_of(device));
     recycler_free(cpu_of(device)->recycler);
     free(device);
 }
@@ -220,7 +261,14 @@ static DeviceInfo describe(const DeviceOptions *options) {
                    .local_bytes = 1 << 20,
                    .has_f64 = true},
     };
-    jit_describe_host(&info);
+    if (fork_guard_enter(&llvm)) {
+        jit_describe_host(&info);
+        fork_guard_leave(&llvm, NULL);
+    } else {
+        Error *refusal = fork_refusal(COMPILING);
+        (void)snprintf(info.problem, sizeof info.problem, "%s", refusal->message);
+        error_free(refusal);
+    }
     return info;
 }
 
@@ -233,9 +281,11 @@ static Error *cpu_open(int index, const DeviceOptions *options, Device **device)
     if (index != 0)
         return error_new(ERROR_INVALID, "there is no device cpu:%d", index);
     DeviceInfo info = describe(options);
+    if (*info.problem)
+        return error_new(ERROR_DEVICE, "%s", info.problem);
     Cpu *cpu = must_allocate(sizeof *cpu);
     cpu->device = (Device){&OPS, info, ROUTINES, &LAPACK_LIBRARY};
-    cpu->pool = pool_new(info.target.cores);
+    cpu->crew = crew_new(&cpu->device);
     cpu->recycler = recycler_new((BlockSource){.allocate = allocate_block,
                                                .release = release_block,
                                                .max_block_bytes = info.max_allocation_bytes,

@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "backends/opencl/clblast.h"
+#include "backends/opencl/gemm/clblast.h"
+#include "support/fork.h"
 #include "support/library.h"
 
 Error *opencl_load(const char *library, OpenClApi *api) {
@@ -24,19 +25,16 @@ Error *opencl_load(const char *library, OpenClApi *api) {
 static struct {
     OpenClApi api;
     Error *error;
-    bool is_inherited;
+    _Atomic uint32_t opener; // 1 + the generation that began to open it, unless that failed
 } loader;
 
-static void inherit_loader(void) {
-    loader.is_inherited = true;
-}
-
 bool opencl_is_inherited(void) {
-    return loader.is_inherited;
+    uint32_t opener = loader.opener;
+    return opener && opener != 1 + fork_generation();
 }
 
 Error *opencl_refuse_if_inherited(void) {
-    if (!loader.is_inherited)
+    if (!opencl_is_inherited())
         return NULL;
     return error_new(ERROR_DEVICE, "OpenCL cannot be used in a process that was forked after its "
                                    "parent began to use it; fork earlier, or spawn a new process");
@@ -47,18 +45,19 @@ Error *opencl_refuse_if_inherited(void) {
 // the last resort; once open it answers to the same name, for CLBlast too.
 static void open_loader(void) {
     static const char NAME[] = "libOpenCL.so.1";
+    loader.opener = 1 + fork_generation();
     bool is_loaded = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
     if (!is_loaded && !dlopen(NAME, RTLD_NOW | RTLD_LOCAL))
         open_beside_yoke("libyoke_opencl.so");
     loader.error = opencl_load(is_loaded ? NULL : NAME, &loader.api);
-    if (!loader.error)
-        pthread_atfork(NULL, NULL, inherit_loader);
+    if (loader.error)
+        loader.opener = 0;
 }
 
 Error *opencl_api(const OpenClApi **api) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_loader);
     TRY(opencl_refuse_if_inherited());
+    pthread_once(&once, open_loader);
     *api = &loader.api;
     return loader.error ? error_new(ERROR_DEVICE, "%s", loader.error->message) : NULL;
 }

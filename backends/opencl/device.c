@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "backends/opencl/code.h"
-#include "backends/opencl/gemm.h"
-#include "backends/opencl/launch.h"
+#include "backends/opencl/code/code.h"
+#include "backends/opencl/commands/launch.h"
+#include "backends/opencl/commands/queue.h"
+#include "backends/opencl/commands/transfer.h"
+#include "backends/opencl/gemm/gemm.h"
+#include "backends/opencl/gemm/trial.h"
 #include "backends/opencl/memory.h"
-#include "backends/opencl/queue.h"
-#include "backends/opencl/transfer.h"
-#include "backends/opencl/trial.h"
 #include "ir/library.h"
 
 static void opencl_close(Device *device) {
@@ -18,7 +18,7 @@ static void opencl_close(Device *device) {
         error_free(opencl_wait(device, NULL, NULL));
     gemm_close(cl);
     cache_free(cl->cache);
-    opencl_close_memory(cl);
+    recycler_free(cl->recycler);
     driver_free(cl->driver);
     pthread_mutex_destroy(&cl->launching);
     pthread_mutex_destroy(&cl->trying);
@@ -47,7 +47,7 @@ static const Routine ROUTINES[] = {
 
 static Error *create_queues(OpenCl *cl) {
     TRY(driver_new_context(cl->driver));
-    TRY(opencl_open_queue(cl));
+    TRY(driver_new_queue(cl->driver, &cl->queue));
     TRY(opencl_open_transfers(cl));
     return driver_new_queue(cl->driver, &cl->first_launches);
 }
@@ -61,7 +61,7 @@ Error *opencl_open(const OpenClApi *api, const OpenClDevice *found, const CacheO
     *cl = (OpenCl){{&OPS, *info, ROUTINES}, driver_new(api, found)};
     pthread_mutex_init(&cl->launching, NULL);
     pthread_mutex_init(&cl->trying, NULL);
-    opencl_open_memory(cl);
+    cl->recycler = opencl_new_recycler(cl);
     cl->cache = opencl_new_cache(cl, cache);
     Error *error = create_queues(cl);
     if (error)

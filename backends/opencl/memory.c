@@ -14,15 +14,11 @@ static void release_buffer(void *context, void *block, int64_t bytes) {
     driver_release(context, OBJECT_BUFFER, block);
 }
 
-void opencl_open_memory(OpenCl *cl) {
+Recycler *opencl_new_recycler(const OpenCl *cl) {
     const DeviceInfo *info = &cl->device.info;
-    cl->recycler = recycler_new((BlockSource){create_buffer, release_buffer, cl->driver,
-                                              .max_block_bytes = info->max_allocation_bytes,
-                                              .max_idle_bytes = info->memory_bytes / 4});
-}
-
-void opencl_close_memory(OpenCl *cl) {
-    recycler_free(cl->recycler);
+    return recycler_new((BlockSource){create_buffer, release_buffer, cl->driver,
+                                      .max_block_bytes = info->max_allocation_bytes,
+                                      .max_idle_bytes = info->memory_bytes / 4});
 }
 
 Error *opencl_allocate(Device *device, int64_t bytes, Memory **memory) {

@@ -4,8 +4,7 @@
 
 #include "backends/opencl/state.h"
 
-void opencl_open_memory(OpenCl *cl);
-void opencl_close_memory(OpenCl *cl);
+Recycler *opencl_new_recycler(const OpenCl *cl);
 
 MUST_USE Error *opencl_allocate(Device *device, int64_t bytes, Memory **memory);
 void opencl_free(Device *device, Memory *memory, int64_t bytes);

@@ -144,7 +144,10 @@ static Error *run_function(const Frame *caller, Arena *arena, const Function *fu
                            const Literal *const *arguments, const Literal **results) {
     if (caller->depth > MAX_CALL_DEPTH)
         return error_new(ERROR_UNSUPPORTED, "calls nest more than %d deep", MAX_CALL_DEPTH);
-    Frame frame = {caller->module, caller->random, caller->depth + 1,
+    Frame frame = {caller->module,
+                   caller->random,
+                   caller->is_cancelled,
+                   caller->depth + 1,
                    new_values(arena, function->value_count),
                    ARENA_ARRAY(arena, Scalar, function->value_count)};
     return run_region_apart(&frame, arena, function->body, arguments, results);
@@ -255,6 +258,7 @@ static Error *run_op(Frame *frame, Arena *arena, const Op *op) {
 
 Error *run_region(Frame *frame, Arena *arena, const Region *region, const Literal *const *arguments,
                   const Literal **results) {
+    TRY(refuse_if_cancelled(frame->is_cancelled));
     for (int i = 0; i < region->parameter_count; i++)
         TRY(bind(frame, arena, region->parameters[i], arguments[i]));
     for (int i = 0; i < region->ops.count; i++)
@@ -292,8 +296,9 @@ static void give_leaves(const Literal *value, const Literal ***leaves) {
         *(*leaves)++ = value;
 }
 
-Error *reference_run(Arena *arena, const Module *module, const Function *function,
-                     const Literal *const *inputs, const Literal **results) {
+Error *reference_run_until(const atomic_bool *is_cancelled, Arena *arena, const Module *module,
+                           const Function *function, const Literal *const *inputs,
+                           const Literal **results) {
     TRY(verify_runnable(function));
     for (int i = 0; module && i < module->functions.count; i++)
         TRY(verify_runnable(module->functions.items[i]));
@@ -302,8 +307,14 @@ Error *reference_run(Arena *arena, const Module *module, const Function *functio
     const Literal **values = new_values(arena, body->result_count);
     for (int i = 0; i < body->parameter_count; i++)
         arguments[i] = take_leaves(arena, body->parameters[i]->type, &inputs);
-    TRY(run_function(&(Frame){module, &(Random){0}}, arena, function, arguments, values));
+    TRY(run_function(&(Frame){module, &(Random){0}, is_cancelled}, arena, function, arguments,
+                     values));
     for (int i = 0; i < body->result_count; i++)
         give_leaves(values[i], &results);
     return NULL;
+}
+
+Error *reference_run(Arena *arena, const Module *module, const Function *function,
+                     const Literal *const *inputs, const Literal **results) {
+    return reference_run_until(NULL, arena, module, function, inputs, results);
 }

@@ -4,11 +4,16 @@
 #define YOKE_BACKENDS_REFERENCE_REFERENCE_H
 
 #include "ir/graph/graph.h"
+#include "support/cancel.h"
 
 // Inputs and results are the leaves of the function's parameters and results: tuples are flattened
 // and tokens left out. Results are dense, and live in `arena`. Expectations are ignored. `module`
 // resolves calls, and may be NULL if there are none.
 MUST_USE Error *reference_run(Arena *arena, const Module *module, const Function *function,
                               const Literal *const *inputs, const Literal **results);
+// The same, looking at the flag on entering each region.
+MUST_USE Error *reference_run_until(const atomic_bool *is_cancelled, Arena *arena,
+                                    const Module *module, const Function *function,
+                                    const Literal *const *inputs, const Literal **results);
 
 #endif

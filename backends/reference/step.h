@@ -4,6 +4,7 @@
 
 #include "backends/reference/arithmetic/scalar.h"
 #include "backends/reference/cursor.h"
+#include "support/cancel.h"
 #include "support/random.h"
 
 // One call of a function. Every run-time value is a Literal: the data of a tuple is the array of
@@ -11,6 +12,7 @@
 typedef struct {
     const Module *module;
     Random *random;
+    const atomic_bool *is_cancelled;
     int depth;
     const Literal **values; // by id
     Scalar *scalars;        // by id, for bodies

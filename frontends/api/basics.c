@@ -10,9 +10,13 @@ const char *yoke_version(void) {
 
 yoke_status yoke_error_status(const yoke_error *error) {
     static const yoke_status STATUSES[] = {
-        [ERROR_INVALID] = YOKE_INVALID, [ERROR_UNSUPPORTED] = YOKE_UNSUPPORTED,
-        [ERROR_IO] = YOKE_IO,           [ERROR_MEMORY] = YOKE_OUT_OF_MEMORY,
-        [ERROR_DEVICE] = YOKE_DEVICE,   [ERROR_INTERNAL] = YOKE_INTERNAL,
+        [ERROR_INVALID] = YOKE_INVALID,
+        [ERROR_UNSUPPORTED] = YOKE_UNSUPPORTED,
+        [ERROR_IO] = YOKE_IO,
+        [ERROR_MEMORY] = YOKE_OUT_OF_MEMORY,
+        [ERROR_DEVICE] = YOKE_DEVICE,
+        [ERROR_INTERNAL] = YOKE_INTERNAL,
+        [ERROR_CANCELLED] = YOKE_CANCELLED,
     };
     return error ? STATUSES[error->kind] : YOKE_OK;
 }

@@ -90,7 +90,8 @@ yoke_context *context_retain(yoke_context *context) {
 }
 
 void yoke_context_free(yoke_context *context) {
-    if (!context || atomic_fetch_sub(&context->references, 1) > 1)
+    if (!context || atomic_fetch_sub(&context->references, 1) > 1 ||
+        !fork_guard_enter(&context->guard))
         return;
     budget_free(context->budget);
     trace_close(context->trace);

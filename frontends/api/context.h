@@ -6,12 +6,14 @@
 #include "frontends/api/options.h"
 #include "frontends/api/run/recovery.h"
 #include "scheduler/select.h"
+#include "support/fork.h"
 
 // The host comes first. Ends with NULL.
 extern const Backend *const BACKENDS[];
 
 struct yoke_context {
     atomic_long references; // the caller's, and one for each program and tensor
+    ForkGuard guard;        // round all that takes a lock of its devices, programs or tensors
     Arena *arena;
     Settings settings;
     DeviceSet devices; // none under --device=reference
@@ -23,6 +25,8 @@ struct yoke_context {
     Trace *trace;                              // NULL if none was asked for
     _Atomic(const CallLibrary *) custom_calls; // the caller's, newest first
 };
+
+#define IN_CONTEXT(context, call) GUARDED(&(context)->guard, "using the context", call)
 
 // The settings' strings must outlive the context.
 MUST_USE Error *context_open(const Settings *settings, yoke_context **context);

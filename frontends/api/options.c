@@ -328,7 +328,7 @@ Error *settings_from(Arena *arena, const yoke_options *options, const Settings *
     for (int i = 0; i < COUNT_OF(OPTIONS); i++) {
         const char *value = options ? options->values[i] : NULL;
         const char *variable = OPTIONS[i].info.variable;
-        if (!value && (inherited || !(value = getenv(variable)) || !*value))
+        if (!value && (inherited || !(value = secure_getenv(variable)) || !*value))
             continue;
         // Only the environment's can fail: the others were read when they were set.
         Error *error = OPTIONS[i].read(arena_string(arena, value, strlen(value)), settings);

@@ -116,6 +116,8 @@ typedef struct {
     int inst_count;
 } Kernel;
 
+int64_t kernel_local_bytes(const Kernel *kernel);
+
 // Equal kernels print the same, and different ones differently.
 void kernel_print(Text *text, const Kernel *kernel);
 // Appends bytes that are equal for two kernels just if they differ in name alone. Much faster.

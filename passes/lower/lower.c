@@ -28,6 +28,13 @@ int output_number(const Cluster *cluster, const Value *value) {
     return position == NO_BUFFER ? NO_BUFFER : cluster->inputs.count + position;
 }
 
+int temporary_number(Arena *arena, const Cluster *cluster, Lowered *lowered, int64_t bytes) {
+    if (!bytes)
+        return NO_BUFFER;
+    LIST_PUSH(arena, &lowered->temporaries, bytes);
+    return cluster->inputs.count + cluster->outputs.count + lowered->temporaries.count - 1;
+}
+
 const Array *add_buffer(Lowering *l, int number, Element element, bool writable) {
     LIST_PUSH(l->arena, &l->call.buffers, number);
     return k_buffer(l->k, storage_scalar(element), writable);
@@ -143,8 +150,7 @@ Call *add_call(Lowering *l, Call call) {
 }
 
 int add_temporary(Lowering *l, int64_t bytes) {
-    LIST_PUSH(l->arena, &l->lowered->temporaries, bytes);
-    return l->cluster->inputs.count + l->cluster->outputs.count + l->lowered->temporaries.count - 1;
+    return temporary_number(l->arena, l->cluster, l->lowered, bytes);
 }
 
 Error *lower_cluster(Arena *arena, const Cluster *cluster, const Target *target, Lowered *lowered) {

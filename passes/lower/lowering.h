@@ -64,9 +64,6 @@ Call end_kernel(Lowering *l);
 Call *add_call(Lowering *l, Call call);
 // The buffer number of new scratch memory, which starts out undefined.
 int add_temporary(Lowering *l, int64_t bytes);
-// The buffer number of a cluster's input or output, or NO_BUFFER.
-int input_number(const Cluster *cluster, const Value *value);
-int output_number(const Cluster *cluster, const Value *value);
 const Array *add_buffer(Lowering *l, int number, Element element, bool writable);
 // NULL if the value is no input, or no output.
 const Array *input_array(Lowering *l, const Value *value);

@@ -1,8 +1,12 @@
 // A small while loop as one kernel, on one work-item. Its clusters are lowered one after another,
 // and hand their values on in arrays of the kernel's own; the smallest end up in registers.
+//
+// A launch makes only so many trips, and leaves the state for the next. So an endless loop can be
+// cancelled, and a long one does not wake a GPU's watchdog.
 #include "passes/lower/lowering.h"
+#include "passes/rewrite/trips.h"
 
-enum { MOST_PRIVATE_BYTES = 256 };
+enum { MOST_PRIVATE_BYTES = 256, LAUNCH_WORK = 1 << 26, LEAST_TRIP_WORK = 16 };
 
 static int64_t scalar_count(Type type) {
     return type_bytes(type) * 8 / scalar_bits(storage_scalar(type.element));
@@ -59,6 +63,22 @@ static bool is_updated_in_place(const Cluster *loop, const Value *parameter) {
     return false;
 }
 
+// A variable that holds the trips that this launch may still make; NULL if it can make them all.
+static const Inst *allow_trips(Lowering *l) {
+    const Cluster *loop = l->cluster;
+    double work = LEAST_TRIP_WORK;
+    for (int r = 0; r < 2; r++)
+        for (int c = 0; c < loop->regions[r].count; c++)
+            work += loop->regions[r].items[c]->work;
+    int64_t trips = loop_trips(loop->anchor), allowed = (int64_t)(LAUNCH_WORK / work);
+    l->lowered->repeats = trips == UNKNOWN_TRIPS || trips > allowed;
+    return l->lowered->repeats ? k_variable(l->k, k_int(l->k, K_I32, allowed)) : NULL;
+}
+
+static const Inst *is_used_up(KernelBuilder *k, const Inst *allowance) {
+    return k_eq(k, k_get(k, allowance), k_int(k, K_I32, 0));
+}
+
 void lower_small_loop(Lowering *l) {
     KernelBuilder *k = l->k;
     const Cluster *loop = l->cluster;
@@ -78,6 +98,7 @@ void lower_small_loop(Lowering *l) {
     }
     l->call.groups = 1;
     l->memory = &memory;
+    const Inst *allowance = allow_trips(l);
     k_loop(k);
     lower_region(l, &memory, loop->regions[0]);
     Number goes_on = number_load(k, ELEMENT_I1, map_get(&memory, condition->results[0]),
@@ -87,8 +108,15 @@ void lower_small_loop(Lowering *l) {
     for (int i = 0; i < op->result_count; i++)
         copy_array(l, map_get(&memory, body->parameters[i]), map_get(&memory, body->results[i]),
                    op->results[i].type);
+    if (allowance) {
+        k_set(k, allowance, k_sub(k, k_get(k, allowance), k_int(k, K_I32, 1)));
+        k_break_if(k, is_used_up(k, allowance));
+    }
     k_end(k);
     l->memory = NULL;
+    if (allowance)
+        k_store(k, add_buffer(l, add_temporary(l, sizeof(int32_t)), ELEMENT_I32, true),
+                index_constant(l, 0), NULL, k_convert(k, K_ZEXT, is_used_up(k, allowance), K_I32));
     for (int i = 0; i < op->result_count; i++)
         copy_array(l, output_array(l, &op->results[i]), map_get(&memory, body->parameters[i]),
                    op->results[i].type);

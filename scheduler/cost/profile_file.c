@@ -233,15 +233,6 @@ static const char *stored_path(Arena *arena, const char *folder, const DeviceInf
                         LOOPS[device->target.loops]);
 }
 
-static Error *write_file(const char *path, const Text *text) {
-    Draft *draft;
-    TRY(draft_new(path, &draft));
-    Error *error = draft_write(draft, text->chars, text->length);
-    error = error ? error : draft_commit(draft);
-    draft_free(draft);
-    return error;
-}
-
 Error *machine_store(const Machine *machine, const char *folder) {
     make_private_folders(folder);
     Arena *arena = arena_new();
@@ -250,7 +241,7 @@ Error *machine_store(const Machine *machine, const char *folder) {
         Profile *profile = &machine->profiles.items[i];
         Text text = {0};
         machine_print(&text, &(Machine){machine->cores, machine->bus_bytes, {profile, 1}});
-        error = write_file(stored_path(arena, folder, &profile->info), &text);
+        error = file_write(stored_path(arena, folder, &profile->info), &text);
         text_free(&text);
     }
     arena_free(arena);

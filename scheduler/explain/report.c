@@ -18,15 +18,6 @@ static void set_maker(Report *r, const Value *value, const char *name) {
 
 // Memory
 
-static int64_t local_bytes(const Kernel *kernel) {
-    int64_t bytes = 0;
-    for (int i = 0; i < kernel->arrays.count; i++) {
-        const Array *array = kernel->arrays.items[i];
-        bytes += array->space == SPACE_LOCAL ? array->count * scalar_bits(array->scalar) / 8 : 0;
-    }
-    return bytes;
-}
-
 // The host has no local memory as such, so what its threads use for it counts too.
 static int64_t temp_bytes(const Plan *plan) {
     int64_t bytes = 0;
@@ -37,7 +28,7 @@ static int64_t temp_bytes(const Plan *plan) {
         const DeviceInfo *info = &plan->options.devices[d]->info;
         int64_t most = 0;
         for (int i = 0; info->is_host && i < plan->kernels[d].count; i++)
-            most = max_i64(most, local_bytes(plan->kernels[d].items[i]));
+            most = max_i64(most, kernel_local_bytes(plan->kernels[d].items[i]));
         bytes += most * info->target.cores;
     }
     return bytes;

@@ -3,6 +3,15 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
+#include <time.h>
+
+// Whoever cancels may be a signal handler, which can wake nobody. So a waiter looks this often.
+enum { NAP_NANOSECONDS = 20 * 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
+
+typedef struct Waiter {
+    TAILQ_ENTRY(Waiter) in_line;
+} Waiter;
 
 struct Budget {
     int64_t bytes;
@@ -10,12 +19,13 @@ struct Budget {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int64_t taken;
-    uint64_t tickets, served;
+    TAILQ_HEAD(, Waiter) line;
 };
 
 Budget *budget_new(int64_t bytes, bool is_strict) {
     Budget *budget = must_allocate(sizeof *budget);
     *budget = (Budget){bytes, is_strict, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    TAILQ_INIT(&budget->line);
     return budget;
 }
 
@@ -26,12 +36,25 @@ void budget_free(Budget *budget) {
 }
 
 static void wake_and_unlock(Budget *budget) {
-    if (budget->served != budget->tickets)
+    if (!TAILQ_EMPTY(&budget->line))
         pthread_cond_broadcast(&budget->changed);
     pthread_mutex_unlock(&budget->lock);
 }
 
-Error *budget_take(Budget *budget, int64_t bytes) {
+static bool must_wait(const Budget *budget, const Waiter *waiter, int64_t bytes) {
+    return TAILQ_FIRST(&budget->line) != waiter ||
+           (budget->taken && bytes > budget->bytes - budget->taken);
+}
+
+static void nap(Budget *budget) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long end = now.tv_nsec + NAP_NANOSECONDS;
+    pthread_cond_timedwait(&budget->changed, &budget->lock,
+                           &(struct timespec){now.tv_sec + end / SECOND, end % SECOND});
+}
+
+Error *budget_take(Budget *budget, int64_t bytes, const atomic_bool *is_cancelled) {
     if (!budget || !bytes)
         return NULL;
     if (budget->is_strict && bytes > budget->bytes)
@@ -40,13 +63,15 @@ Error *budget_take(Budget *budget, int64_t bytes) {
                          " bytes of temporaries, and the memory budget is %" PRId64,
                          bytes, budget->bytes);
     pthread_mutex_lock(&budget->lock);
-    uint64_t ticket = budget->tickets++;
-    while (budget->served != ticket || (budget->taken && bytes > budget->bytes - budget->taken))
-        pthread_cond_wait(&budget->changed, &budget->lock);
-    budget->served++;
-    budget->taken += bytes;
+    Waiter self;
+    TAILQ_INSERT_TAIL(&budget->line, &self, in_line);
+    Error *error = NULL;
+    while (must_wait(budget, &self, bytes) && !(error = refuse_if_cancelled(is_cancelled)))
+        nap(budget);
+    TAILQ_REMOVE(&budget->line, &self, in_line);
+    budget->taken += error ? 0 : bytes;
     wake_and_unlock(budget);
-    return NULL;
+    return error;
 }
 
 void budget_give(Budget *budget, int64_t bytes) {

@@ -3,7 +3,7 @@
 #ifndef YOKE_SCHEDULER_BUDGET_H
 #define YOKE_SCHEDULER_BUDGET_H
 
-#include "support/error.h"
+#include "support/cancel.h"
 
 typedef struct Budget Budget;
 
@@ -12,7 +12,7 @@ Budget *budget_new(int64_t bytes, bool is_strict);
 void budget_free(Budget *budget);
 
 // With a NULL budget, or no bytes, these do nothing.
-MUST_USE Error *budget_take(Budget *budget, int64_t bytes);
+MUST_USE Error *budget_take(Budget *budget, int64_t bytes, const atomic_bool *is_cancelled);
 void budget_give(Budget *budget, int64_t bytes);
 
 #endif

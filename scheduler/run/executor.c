@@ -128,7 +128,7 @@ Error *check_result_buffer(const ResultBuffer *buffer, int index, Type type) {
 }
 
 Error *executor_run(Executor *e, const Run *run) {
-    TRY(budget_take(run->budget, e->temporary_bytes));
+    TRY(budget_take(run->budget, e->temporary_bytes, run->is_cancelled));
     Frame *frame = take_frame(e);
     frame->run = run;
     frame->flight.track = run->trace ? trace_begin_run(run->trace) : NULL;

@@ -137,6 +137,7 @@ static Error *run_step(Frame *frame, const Step *step, Code *const *code, int *n
 
 Error *run_steps(Frame *frame, Code *const *code) {
     for (int next = 0; next < frame->plan->steps.count;) {
+        TRY(refuse_if_cancelled(frame->run->is_cancelled));
         const Step *step = frame->plan->steps.items[next++];
         Error *error = run_step(frame, step, code, &next);
         if (error)

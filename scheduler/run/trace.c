@@ -1,17 +1,13 @@
 // To Perfetto a track is a process, and a lane a thread.
 #include "scheduler/run/trace.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "scheduler/run/trace_file.h"
 #include "support/arena.h"
 #include "support/host.h"
-#include "support/text.h"
-
-static const char ENDING[] = "\n]}\n";
 
 typedef struct {
     const char *device;
@@ -30,40 +26,19 @@ struct Track {
 
 struct Trace {
     Arena *arena;
-    const char *path;
     int64_t origin;
     pthread_mutex_t lock; // for the rest
-    FILE *file;
+    TraceFile *file;
     LIST(Track *) tracks;
 };
 
-static Error *failure(const char *path) {
-    return error_new(ERROR_IO, "cannot write a trace to %s: %s", path, strerror(errno));
-}
-
-// Leaves the ending to be written over.
-static Error *append(const Trace *trace, const char *events) {
-    bool is_written = fputs(events, trace->file) >= 0 && fputs(ENDING, trace->file) >= 0 &&
-                      fflush(trace->file) == 0 &&
-                      fseek(trace->file, -(long)strlen(ENDING), SEEK_CUR) == 0;
-    return is_written ? NULL : failure(trace->path);
-}
-
-Error *trace_open(const char *path, Trace **result) {
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return failure(path);
+Error *trace_open(const char *path, Trace **trace) {
+    TraceFile *file;
+    TRY(trace_file_open(path, &file));
     Arena *arena = arena_new();
-    Trace *trace = ARENA_NEW(arena, Trace);
-    *trace = (Trace){arena, arena_printf(arena, "%s", path), host_nanoseconds(),
-                     PTHREAD_MUTEX_INITIALIZER, file};
-    Error *error = append(trace, "{\"traceEvents\": [\n{\"ph\": \"M\", \"name\": \"process_name\", "
-                                 "\"pid\": 1, \"args\": {\"name\": \"yoke\"}}");
-    if (error)
-        trace_close(trace);
-    else
-        *result = trace;
-    return error;
+    *trace = ARENA_NEW(arena, Trace);
+    **trace = (Trace){arena, host_nanoseconds(), PTHREAD_MUTEX_INITIALIZER, file};
+    return NULL;
 }
 
 void trace_close(Trace *trace) {
@@ -73,7 +48,7 @@ void trace_close(Trace *trace) {
         text_free(&trace->tracks.items[i]->events);
         arena_free(trace->tracks.items[i]->arena);
     }
-    (void)fclose(trace->file); // all has been flushed
+    trace_file_close(trace->file);
     pthread_mutex_destroy(&trace->lock);
     arena_free(trace->arena);
 }
@@ -135,7 +110,7 @@ void track_add(Track *track, Span span) {
 Error *trace_end_run(Trace *trace, Track *track) {
     track_add(track, (Span){"runs", LANE_WORK, "run", 0, track->run_start, host_nanoseconds()});
     pthread_mutex_lock(&trace->lock);
-    Error *error = append(trace, track->events.chars);
+    Error *error = trace_file_append(trace->file, &track->events);
     text_free(&track->events);
     track->is_taken = false;
     pthread_mutex_unlock(&trace->lock);

@@ -87,7 +87,7 @@ class Run(AddTest):
         self.assertEqual(order[1]["args"]["bytes"], 8000)
         self.assertLess(spans["runs", "run"]["ts"], order[0]["ts"])
         self.assertLess(order[0]["ts"] + order[0]["dur"], order[2]["ts"])
-        self.refused(["run", *words, "--trace=no/trace.json"], "cannot write a trace to no/")
+        self.refused(["run", *words, "--trace=no/trace.json"], "cannot write a trace: no/")
 
     def test_entry(self):
         self.write("one.mlir", ADD.replace("@main", "@plus"))

@@ -25,6 +25,7 @@ def formula(type, op="tanh", count=1):
 
 
 def loop(trips):
+    """The reversal keeps a short one from being unrolled."""
     return f"""
 func.func @main(%x: tensor<1000000xf32>) -> tensor<1000000xf32> {{
   %first = stablehlo.constant dense<0> : tensor<i32>
@@ -36,7 +37,8 @@ func.func @main(%x: tensor<1000000xf32>) -> tensor<1000000xf32> {{
     stablehlo.return %more : tensor<i1>
   }} do {{
     %next = stablehlo.add %i, %step : tensor<i32>
-    %z = stablehlo.multiply %y, %y : tensor<1000000xf32>
+    %back = stablehlo.reverse %y, dims = [0] : tensor<1000000xf32>
+    %z = stablehlo.multiply %back, %back : tensor<1000000xf32>
     stablehlo.return %next, %z : tensor<i32>, tensor<1000000xf32>
   }}
   return %r#1 : tensor<1000000xf32>
@@ -91,7 +93,9 @@ class Costs(SchedulingTest):
             self.assertEqual(self.devices(program, DISCRETE, f"--results={place}"), {"opencl:0"})
 
     def test_trips_pay_for_moving_a_loops_state(self):
-        self.assertEqual(self.devices(loop(2), DISCRETE, "--resident=0=host"), {"cpu"})
+        short = self.plan(loop(2), DISCRETE, "--resident=0=host")["clusters"]
+        self.assertIn("while", {c["kind"] for c in short})
+        self.assertEqual({c["device"] for c in short}, {"cpu"})
         plan = self.plan(loop(100), DISCRETE, "--resident=0=host")
         self.assertEqual({c["device"] for c in plan["clusters"]}, {"opencl:0"})
         self.assertEqual(plan["transfers"], [])

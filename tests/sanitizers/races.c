@@ -4,6 +4,6 @@
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 
 const char *__tsan_default_suppressions(void) {
-    return "called_from_lib:libLLVM\n";
+    return "called_from_lib:libLLVM\nrace:libLLVM\n";
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -51,3 +51,7 @@ long test_statistic(yoke_program *program, const char *key) {
     yoke_text_free(text);
     return count;
 }
+
+int test_count(int usual, int exhaustive) {
+    return getenv("YOKE_EXHAUSTIVE") ? exhaustive : usual;
+}

@@ -17,4 +17,7 @@ const int32_t *test_integers(yoke_tensor *tensor);
 // The number that yoke_program_stats gives for this key.
 long test_statistic(yoke_program *program, const char *key);
 
+// How often to repeat something: the second, if YOKE_EXHAUSTIVE is set.
+int test_count(int usual, int exhaustive);
+
 #endif

@@ -3,7 +3,7 @@
 #include "passes/pipeline.h"
 #include "support/file.h"
 
-static const char *program_text(const char *name, const char *n) {
+const char *test_program_text(const char *name, const char *n) {
     FileContents file;
     ASSERT_OK(file_read(arena_printf(test_arena(), "tests/unit/programs/%s.mlir", name), &file));
     const char *chars = file.bytes;
@@ -22,7 +22,7 @@ static const char *program_text(const char *name, const char *n) {
 
 const Function *test_program(const char *name, const char *n, int64_t size) {
     Arena *arena = test_arena();
-    const Module *module = test_module(program_text(name, n));
+    const Module *module = test_module(test_program_text(name, n));
     const Function *prepared, *specialized;
     ASSERT_OK(prepare_function(arena, module, module->functions.items[0], &prepared));
     Type *types = ARENA_ARRAY(arena, Type, prepared->body->parameter_count);

@@ -5,8 +5,9 @@
 
 #include "tests/unit/graphs.h"
 
-// The text of tests/unit/programs/NAME.mlir with N replaced, prepared and then specialised for a
-// `?` of `size`.
+// The text of tests/unit/programs/NAME.mlir with N replaced.
+const char *test_program_text(const char *name, const char *n);
+// The same, prepared and then specialised for a `?` of `size`.
 const Function *test_program(const char *name, const char *n, int64_t size);
 
 #endif

@@ -81,9 +81,6 @@ yoke_error *yoke_arrays_save(const char *path, yoke_tensor *const *tensors, int 
                          path, count);
     Draft *draft;
     TRY(draft_new(path, &draft));
-    Error *error = is_single ? npy_write(draft, tensors[0]) : npz_write(draft, tensors, count);
-    if (!error)
-        error = draft_commit(draft);
-    draft_free(draft);
-    return error;
+    return draft_finish(draft, is_single ? npy_write(draft, tensors[0])
+                                         : npz_write(draft, tensors, count));
 }

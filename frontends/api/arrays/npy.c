@@ -154,7 +154,7 @@ Error *npy_read_header(Stream *stream, Layout *layout) {
 Error *npy_encode(yoke_tensor *tensor, Text *header, Bytes *elements) {
     enum { PREFIX_BYTES = LENGTH_OFFSET + 2, ALIGNMENT = 64 };
     Literal literal;
-    TRY(tensor_as_literal(tensor->tensor, &literal));
+    TRY(handle_as_literal(tensor, &literal));
     Type type = literal.type;
     *elements = (Bytes){literal.data, (size_t)element_bytes(type.element)};
     int kind = npy_is_raw(type.element) ? 'V' : KINDS[type.element];

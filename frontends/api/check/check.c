@@ -61,6 +61,12 @@ static Error *gather_cases(Arena *arena, const char *const *paths, int path_coun
     return NULL;
 }
 
+static Error *check_all(Arena *arena, const char *const *paths, int path_count, Check *check) {
+    TRY(gather_cases(arena, paths, path_count, check));
+    work_together(arena, check);
+    return NULL;
+}
+
 yoke_error *yoke_check(yoke_context *context, const char *const *paths, int path_count,
                        const yoke_options *options, yoke_check_observer *observer, void *user) {
     Arena *arena = arena_new();
@@ -69,8 +75,8 @@ yoke_error *yoke_check(yoke_context *context, const char *const *paths, int path
                    .user = user,
                    .reporting = PTHREAD_MUTEX_INITIALIZER};
     Error *error = settings_from(arena, options, &context->settings, &check.judge.settings);
-    if (!error && !(error = gather_cases(arena, paths, path_count, &check)))
-        work_together(arena, &check);
+    if (!error)
+        error = IN_CONTEXT(context, check_all(arena, paths, path_count, &check));
     pthread_mutex_destroy(&check.reporting);
     arena_free(arena);
     return error;

@@ -1,7 +1,6 @@
 // Loading a program, and describing it. run/run.c runs it.
 #include "frontends/api/program/program.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "frontends/api/program/source.h"
@@ -77,7 +76,10 @@ yoke_program *program_retain(yoke_program *program) {
 void yoke_program_free(yoke_program *program) {
     if (!program || atomic_fetch_sub(&program->references, 1) > 1)
         return;
-    variants_free(program->variants);
+    if (fork_guard_enter(&program->context->guard)) {
+        variants_free(program->variants);
+        fork_guard_leave(&program->context->guard, NULL);
+    }
     for (int i = 0; i < program->signature.slot_count; i++)
         yoke_tensor_free(program->weights[i]);
     yoke_context_free(program->context);
@@ -141,20 +143,4 @@ int yoke_program_tokens_before_input(const yoke_program *program, int index) {
 
 int yoke_program_tokens_before_result(const yoke_program *program, int index) {
     return tokens_before(program->signature.results, index);
-}
-
-yoke_error *yoke_program_stats(yoke_program *program, char **text) {
-    Stats stats = program->variants ? variants_stats(program->variants) : (Stats){0};
-    const DeviceSet *devices = &program->context->devices;
-    Text out = {0};
-    text_printf(&out,
-                "{\"kernels_compiled\": %" PRId64 ", \"plans_prepared\": %" PRId64
-                ", \"launches\": {",
-                stats.kernels_compiled, stats.plans_prepared);
-    for (int i = 0; i < devices->count; i++)
-        text_printf(&out, "%s\"%s\": %" PRId64, i ? ", " : "", devices->items[i]->info.name,
-                    stats.launches[i]);
-    text_printf(&out, "}, \"transfer_bytes\": %" PRId64 "}\n", stats.transfer_bytes);
-    *text = text_take(&out);
-    return NULL;
 }

@@ -19,8 +19,4 @@ struct yoke_program {
 
 yoke_program *program_retain(yoke_program *program);
 
-// yoke_program_run, with the `buffers` of a Run. A failure leaves `results` as they were.
-MUST_USE Error *program_run(yoke_program *program, yoke_tensor *const *inputs, int input_count,
-                            yoke_tensor **results, int result_count, const ResultBuffer *buffers);
-
 #endif

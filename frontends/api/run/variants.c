@@ -96,9 +96,8 @@ Stats variants_stats(Variants *variants) {
 
 typedef struct {
     const Type *types;
-    const int64_t
-        *values;         // of the dimension variables, and 0 for other inputs; NULL if none is one
-    const int8_t *homes; // NULL unless placement depends on them
+    const int64_t *values; // of the dimension variables, and 0 for other inputs; NULL for none
+    const int8_t *homes;   // NULL unless placement depends on them
 } Key;
 
 static bool has_key(const Variant *variant, Key key, int count) {

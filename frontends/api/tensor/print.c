@@ -100,7 +100,7 @@ static void print_from(Printer *p, int dimension, int64_t position) {
 yoke_error *yoke_tensor_print(yoke_tensor *tensor, char **text) {
     *text = NULL;
     Literal literal;
-    TRY(tensor_as_literal(tensor->tensor, &literal));
+    TRY(handle_as_literal(tensor, &literal));
     Type type = literal.type;
     Printer p = {.literal = &literal};
     if (type_count(type))

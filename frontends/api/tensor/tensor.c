@@ -38,6 +38,10 @@ Error *tensor_as_literal(Tensor *tensor, Literal *literal) {
     return NULL;
 }
 
+Error *handle_as_literal(yoke_tensor *tensor, Literal *literal) {
+    return IN_CONTEXT(tensor->context, tensor_as_literal(tensor->tensor, literal));
+}
+
 yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type, yoke_tensor **tensor,
                             void **data) {
     *tensor = NULL;
@@ -46,7 +50,7 @@ yoke_error *yoke_tensor_new(yoke_context *context, yoke_type type, yoke_tensor *
     TRY(type_import(type, &imported));
     Tensor *made;
     Memory *memory;
-    TRY(tensor_new(context->host, imported, &made, &memory));
+    TRY(IN_CONTEXT(context, tensor_new(context->host, imported, &made, &memory)));
     *tensor = tensor_handle(context, made);
     *data = memory ? memory : (void *)&NO_ELEMENTS;
     return NULL;
@@ -76,7 +80,10 @@ yoke_error *yoke_tensor_share(yoke_context *context, yoke_type type, const void 
 void yoke_tensor_free(yoke_tensor *tensor) {
     if (!tensor)
         return;
-    tensor_free(tensor->tensor);
+    if (fork_guard_enter(&tensor->context->guard)) {
+        tensor_free(tensor->tensor);
+        fork_guard_leave(&tensor->context->guard, NULL);
+    }
     yoke_arrays_free(tensor->file);
     yoke_context_free(tensor->context);
     free(tensor);
@@ -88,7 +95,7 @@ yoke_type yoke_tensor_type(const yoke_tensor *tensor) {
 
 yoke_error *yoke_tensor_data(yoke_tensor *tensor, const void **data) {
     Literal literal = {0};
-    Error *error = tensor_as_literal(tensor->tensor, &literal);
+    Error *error = handle_as_literal(tensor, &literal);
     *data = literal.data;
     return error;
 }
@@ -103,13 +110,13 @@ yoke_error *yoke_tensor_read(yoke_tensor *tensor, void *data, size_t size) {
         return error_new(ERROR_INVALID,
                          "the tensor takes %" PRId64 " bytes, and there is room for %zu", bytes,
                          size);
-    return tensor_read(tensor->tensor, data);
+    return IN_CONTEXT(tensor->context, tensor_read(tensor->tensor, data));
 }
 
 yoke_error *yoke_tensor_copy(yoke_tensor *tensor, yoke_tensor **copy) {
     *copy = NULL;
     Tensor *made;
-    TRY(tensor_copy(tensor->tensor, tensor->context->host, &made));
+    TRY(IN_CONTEXT(tensor->context, tensor_copy(tensor->tensor, tensor->context->host, &made)));
     *copy = tensor_handle(tensor->context, made);
     return NULL;
 }

@@ -6,8 +6,8 @@
 #include "support/map.h"
 #include "tests/unit/backends/rig.h"
 #include "tests/unit/backends/wrapper.h"
+#include "tests/unit/contexts.h"
 #include "tests/unit/folders.h"
-#include "tests/unit/harness.h"
 
 // By affinity, the TopK goes to the CPU and the rest to the device. So it has transfers both ways,
 // some large enough for staging, as well as a constant and a copy.
@@ -229,6 +229,44 @@ static void does_not_start_again_from_a_spent_input(void) {
     rig_close(&rig);
 }
 
+static void count_call(void *count, yoke_custom_call *call) {
+    (void)call;
+    ++*(int *)count;
+}
+
+// With the effect, the run must fail. Either way the next one does without the device.
+static void lose_the_device(bool has_effect) {
+    static const char SQUARE[] = "func.func @main(%%x: tensor<8xi32>) -> tensor<8xi32> {\n"
+                                 "  %s\n"
+                                 "  %%r = stablehlo.multiply %%x, %%x : tensor<8xi32>\n"
+                                 "  return %%r : tensor<8xi32>\n"
+                                 "}";
+    Wrapper *wrapper = wrap_gpu((Wrapper){.function = "Finish"});
+    yoke_context *context = test_context(AUTO);
+    int calls = 0;
+    ASSERT_OK(yoke_custom_call_register(context, "count", count_call, &calls));
+    const char *effect = "stablehlo.custom_call @count() {has_side_effect = true} : () -> ()";
+    yoke_program *program =
+        test_read(context, arena_printf(test_arena(), SQUARE, has_effect ? effect : ""), "");
+    yoke_tensor *input = test_ramp(context, 8, 0), *result;
+    ASSERT_OK(yoke_program_compile_for(program, &input, 1));
+    wrapper->status = CL_OUT_OF_RESOURCES;
+    if (has_effect)
+        ASSERT_ERROR(yoke_program_run(program, &input, 1, &result, 1), "opencl:0 was lost");
+    CU_ASSERT_EQUAL(calls, has_effect);
+    ASSERT_OK(yoke_program_run(program, &input, 1, &result, 1));
+    CU_ASSERT(test_integers(result)[7] == 49 && calls == 2 * has_effect && wrapper->failures);
+    yoke_tensor_free(input);
+    yoke_tensor_free(result);
+    yoke_program_free(program);
+    yoke_context_free(context);
+}
+
+static void does_not_repeat_a_side_effect(void) {
+    lose_the_device(false);
+    lose_the_device(true);
+}
+
 static bool is_refused(Error *error) {
     bool refused = error && strstr(error->message, "forked");
     error_free(error);
@@ -321,5 +359,6 @@ static void survives_a_loss_at_each_call(void) {
 
 TEST_MAIN(TEST(retries_with_smaller_groups), TEST(auto_warns_once_and_goes_on),
           TEST(a_named_device_is_not_given_up), TEST(a_loss_holds_for_every_program),
-          TEST(does_not_start_again_from_a_spent_input), TEST(a_forked_child_gets_an_error),
-          TEST(survives_a_failure_of_each_call), TEST(survives_a_loss_at_each_call))
+          TEST(does_not_start_again_from_a_spent_input), TEST(does_not_repeat_a_side_effect),
+          TEST(a_forked_child_gets_an_error), TEST(survives_a_failure_of_each_call),
+          TEST(survives_a_loss_at_each_call))

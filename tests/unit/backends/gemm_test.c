@@ -2,7 +2,7 @@
 // to plain loops on the host. clblast_test.c runs the real one.
 #include <stdlib.h>
 
-#include "backends/opencl/clblast.h"
+#include "backends/opencl/gemm/clblast.h"
 #include "frontends/api/context.h"
 #include "tests/unit/backends/rig.h"
 #include "tests/unit/backends/wrapper.h"

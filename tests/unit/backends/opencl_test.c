@@ -3,8 +3,8 @@
 #include <semaphore.h>
 #include <string.h>
 
+#include "backends/opencl/code/emit.h"
 #include "backends/opencl/device.h"
-#include "backends/opencl/emit.h"
 #include "ir/kernel/builder.h"
 #include "tests/unit/backends/rig.h"
 #include "tests/unit/backends/wrapper.h"

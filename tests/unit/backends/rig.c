@@ -30,8 +30,22 @@ static Error *open_context(Rig *rig) {
 Error *rig_open(Rig *rig, const Example *example) {
     *rig = (Rig){rig->options, rig->wraps_inputs, example};
     TRY(open_context(rig));
-    TRY(yoke_program_read(rig->context, "example", example->text, strlen(example->text), NULL,
-                          &rig->program));
+    return rig_start(rig);
+}
+
+void rig_free_inputs(Rig *rig) {
+    for (int i = 0; i < MOST_RIG_TENSORS; i++) {
+        yoke_tensor_free(rig->inputs[i]);
+        rig->inputs[i] = NULL;
+    }
+}
+
+Error *rig_start(Rig *rig) {
+    const Example *example = rig->example;
+    if (!rig->program)
+        TRY(yoke_program_read(rig->context, "example", example->text, strlen(example->text), NULL,
+                              &rig->program));
+    rig_free_inputs(rig);
     for (int i = 0; example->inputs[i]; i++) {
         const Literal *input = example->inputs[i];
         yoke_type type = yoke_program_input_type(rig->program, i);
@@ -68,8 +82,7 @@ Error *rig_run(Rig *rig) {
 }
 
 void rig_close(Rig *rig) {
-    for (int i = 0; i < MOST_RIG_TENSORS; i++)
-        yoke_tensor_free(rig->inputs[i]);
+    rig_free_inputs(rig);
     yoke_program_free(rig->program);
     yoke_context_free(rig->context);
 }

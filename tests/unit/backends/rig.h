@@ -30,10 +30,14 @@ typedef struct {
 
 // Close it even if this fails.
 MUST_USE Error *rig_open(Rig *rig, const Example *example);
+// For a rig that has a context and an example: reads the program if it has none, and makes the
+// inputs anew.
+MUST_USE Error *rig_start(Rig *rig);
+void rig_free_inputs(Rig *rig);
 // A wrong result fails the test, and is no error.
 MUST_USE Error *rig_run(Rig *rig);
 void rig_close(Rig *rig);
-// All three.
+// Opens, runs and closes.
 MUST_USE Error *rig_run_once(Rig *rig, const Example *example);
 
 // So far, on a device such as "cpu" or "opencl:0".

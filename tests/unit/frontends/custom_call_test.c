@@ -1,8 +1,7 @@
 #include <string.h>
 
 #include "support/text.h"
-#include "tests/unit/harness.h"
-#include "yoke.h"
+#include "tests/unit/contexts.h"
 
 static int64_t count_of(yoke_type type) {
     int64_t count = 1;
@@ -55,7 +54,6 @@ static Error *try_running(const char *device, const char *source, const char *li
     yoke_tensor *input, *result;
     Text log = {0};
     ASSERT_OK(yoke_options_set(options, "device", device));
-    ASSERT_OK(yoke_options_set(options, "placement", "affinity"));
     ASSERT_OK(yoke_options_set(options, "placement", "affinity"));
     ASSERT_OK(yoke_context_new(options, &context));
     ASSERT_OK(yoke_custom_call_register(context, "record", give_up, "it was replaced"));
@@ -200,7 +198,26 @@ static void what_no_device_offers_is_refused_by_name(void) {
     ASSERT_ERROR(try_target("opencl", "lapack_sgetrf_ffi"), "@lapack_sgetrf_ffi is not supported");
 }
 
+// Other targets name their clusters, as the failure above shows.
+static void a_strange_target_stays_out_of_plans(void) {
+    static const char SOURCE[] =
+        "func.func @main() {\n"
+        "  stablehlo.custom_call @\"odd\\22\\0A\"() {has_side_effect = true} : () -> ()\n"
+        "  return }";
+    yoke_context *context = test_context("device=cpu");
+    ASSERT_OK(yoke_custom_call_register(context, "odd\"\n", give_up, "no luck"));
+    yoke_program *program = test_read(context, SOURCE, "");
+    for (yoke_format format = YOKE_TEXT; format <= YOKE_DOT; format++) {
+        char *plan;
+        ASSERT_OK(yoke_program_plan(program, NULL, 0, format, &plan));
+        CHECK(strstr(plan, "custom_call.0") && !strstr(plan, "odd"), "%s", plan);
+        yoke_text_free(plan);
+    }
+    yoke_program_free(program);
+    yoke_context_free(context);
+}
+
 TEST_MAIN(TEST(a_handler_sees_types_elements_and_config),
           TEST(layouts_and_open_shapes_are_honoured),
           TEST(effects_are_not_dropped_merged_moved_or_reordered), TEST(a_failure_ends_the_run),
-          TEST(what_no_device_offers_is_refused_by_name))
+          TEST(what_no_device_offers_is_refused_by_name), TEST(a_strange_target_stays_out_of_plans))

@@ -1,12 +1,12 @@
 #include "support/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,8 +22,10 @@ static bool is_disk_full;
 static uid_t user_offset;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-ssize_t writev(int file, const struct iovec *parts, int count) {
-    return syscall(SYS_writev, file, parts, is_disk_full ? count - 1 : count);
+ssize_t write(int file, const void *bytes, size_t count) {
+    errno = ENOSPC;
+    return is_disk_full && lseek(file, 0, SEEK_CUR) > 0 ? -1
+                                                        : syscall(SYS_write, file, bytes, count);
 }
 
 uid_t geteuid(void) {

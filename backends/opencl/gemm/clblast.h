@@ -1,6 +1,6 @@
 // The functions of CLBlast that yoke calls, as a table like that of api.h.
-#ifndef YOKE_BACKENDS_OPENCL_CLBLAST_H
-#define YOKE_BACKENDS_OPENCL_CLBLAST_H
+#ifndef YOKE_BACKENDS_OPENCL_GEMM_CLBLAST_H
+#define YOKE_BACKENDS_OPENCL_GEMM_CLBLAST_H
 
 #include "backends/opencl/api.h"
 

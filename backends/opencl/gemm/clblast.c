@@ -1,4 +1,4 @@
-#include "backends/opencl/clblast.h"
+#include "backends/opencl/gemm/clblast.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,10 +1,6 @@
-#include "backends/opencl/queue.h"
+#include "backends/opencl/commands/queue.h"
 
-#include "backends/opencl/transfer.h"
-
-Error *opencl_open_queue(OpenCl *cl) {
-    return driver_new_queue(cl->driver, &cl->queue);
-}
+#include "backends/opencl/commands/transfer.h"
 
 bool opencl_made_room(OpenCl *cl, Error *error) {
     bool made_room = error && error->kind == ERROR_MEMORY && recycler_drain(cl->recycler);

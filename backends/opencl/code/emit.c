@@ -1,6 +1,6 @@
 // Integers are held in signed types, and viewed as unsigned where they must wrap. A boolean is an
 // int with all bits set or none, as in the masks that comparing vectors gives.
-#include "backends/opencl/emit.h"
+#include "backends/opencl/code/emit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -512,16 +512,6 @@ static void emit_signature(Emitter *e, const Kernel *kernel, int number) {
     text_append(&e->code, "long groups) {\n");
 }
 
-static int64_t local_bytes_of(const Kernel *kernel) {
-    int64_t bytes = 0;
-    for (int i = 0; i < kernel->arrays.count; i++) {
-        const Array *array = kernel->arrays.items[i];
-        if (array->space == SPACE_LOCAL)
-            bytes += array->count * (scalar_bits(array->scalar) / 8);
-    }
-    return bytes;
-}
-
 static void emit_kernel(Emitter *e, const Kernel *kernel, int number) {
     emit_signature(e, kernel, number);
     e->arrays = ARENA_ARRAY(e->arena, const char *, kernel->arrays.count);
@@ -540,13 +530,13 @@ static void emit_kernel(Emitter *e, const Kernel *kernel, int number) {
     emit_block(e, kernel->body, 2);
     // If a condition's way out can merge with the return above, PoCL takes it for a choice between
     // barriers, and sends the whole group the way of its first work-item.
-    if (kernel->group_size > 1 && local_bytes_of(kernel))
+    if (kernel->group_size > 1 && kernel_local_bytes(kernel))
         text_append(&e->code, "  barrier(CLK_LOCAL_MEM_FENCE);\n");
     text_append(&e->code, "}\n");
 }
 
 static Error *check_fit(const Emitter *e, const Target *target, const Kernel *kernel) {
-    int64_t local_bytes = local_bytes_of(kernel);
+    int64_t local_bytes = kernel_local_bytes(kernel);
     const char *lack = e->uses_f64 && !target->has_f64     ? "f64"
                        : e->widest > target->max_lanes     ? "wider vectors"
                        : local_bytes > target->local_bytes ? "more local memory"

@@ -1,10 +1,8 @@
 // A device's in-order queue: copies, waits, and how any command joins it.
-#ifndef YOKE_BACKENDS_OPENCL_QUEUE_H
-#define YOKE_BACKENDS_OPENCL_QUEUE_H
+#ifndef YOKE_BACKENDS_OPENCL_COMMANDS_QUEUE_H
+#define YOKE_BACKENDS_OPENCL_COMMANDS_QUEUE_H
 
 #include "backends/opencl/state.h"
-
-MUST_USE Error *opencl_open_queue(OpenCl *cl);
 
 MUST_USE Error *opencl_copy(Device *device, Extent to, Extent from, Event **done);
 MUST_USE Error *opencl_wait(Device *device, Event *event, Timing *timing);

@@ -1,12 +1,12 @@
 // A device with memory of its own moves data by DMA, which needs pages that cannot be swapped out,
 // and which can run beside its kernels. So a large transfer is staged in a pinned buffer and, if it
 // may overlap, goes to a queue for its direction.
-#include "backends/opencl/transfer.h"
+#include "backends/opencl/commands/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/opencl/queue.h"
+#include "backends/opencl/commands/queue.h"
 
 enum {
     LARGE_BYTES = 64 << 10,       // for less, neither is worth the extra calls

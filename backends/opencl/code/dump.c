@@ -1,19 +1,10 @@
-#include "backends/opencl/dump.h"
+#include "backends/opencl/code/dump.h"
 
 #include <inttypes.h>
 
-#include "backends/opencl/emit.h"
+#include "backends/opencl/code/emit.h"
 #include "support/file.h"
 #include "support/map.h"
-
-static Error *save(const char *path, const Text *source) {
-    Draft *draft;
-    TRY(draft_new(path, &draft));
-    Error *error = draft_write(draft, source->chars, source->length);
-    error = error ? error : draft_commit(draft);
-    draft_free(draft);
-    return error;
-}
 
 // A batch has a kernel for each of its calls.
 static int drop_repeats(Arena *arena, const Kernel **kernels, int count) {
@@ -42,7 +33,7 @@ Error *opencl_dump(const char *folder, const Target *target, const Kernel *const
     Error *error = opencl_emit(&source, target, distinct, drop_repeats(arena, distinct, count));
     arena_free(arena);
     text_printf(&path, "%s/%016" PRIx64 ".cl", folder, hash_bytes(source.chars, source.length));
-    error = error ? error : save(path.chars, &source);
+    error = error ? error : file_write(path.chars, &source);
     text_free(&source);
     text_free(&path);
     return error;

@@ -1,6 +1,6 @@
 // Builds kernels, through the kernel cache. Those of a batch that it lacks become one program.
-#ifndef YOKE_BACKENDS_OPENCL_CODE_H
-#define YOKE_BACKENDS_OPENCL_CODE_H
+#ifndef YOKE_BACKENDS_OPENCL_CODE_CODE_H
+#define YOKE_BACKENDS_OPENCL_CODE_CODE_H
 
 #include "backends/opencl/state.h"
 

@@ -1,6 +1,6 @@
 // Makes built OpenCL programs, from source or from the binary of an earlier one.
-#ifndef YOKE_BACKENDS_OPENCL_PROGRAM_H
-#define YOKE_BACKENDS_OPENCL_PROGRAM_H
+#ifndef YOKE_BACKENDS_OPENCL_CODE_PROGRAM_H
+#define YOKE_BACKENDS_OPENCL_CODE_PROGRAM_H
 
 #include "backends/opencl/driver.h"
 

@@ -1,6 +1,6 @@
 // Transfers between the host and a device.
-#ifndef YOKE_BACKENDS_OPENCL_TRANSFER_H
-#define YOKE_BACKENDS_OPENCL_TRANSFER_H
+#ifndef YOKE_BACKENDS_OPENCL_COMMANDS_TRANSFER_H
+#define YOKE_BACKENDS_OPENCL_COMMANDS_TRANSFER_H
 
 #include "backends/opencl/state.h"
 

@@ -1,7 +1,7 @@
 // CLBlast has given wrong results on some devices. So each family of its kernels must first get a
 // known product right on the device, at the size for which it is wanted. That also builds them.
-#ifndef YOKE_BACKENDS_OPENCL_TRIAL_H
-#define YOKE_BACKENDS_OPENCL_TRIAL_H
+#ifndef YOKE_BACKENDS_OPENCL_GEMM_TRIAL_H
+#define YOKE_BACKENDS_OPENCL_GEMM_TRIAL_H
 
 #include "backends/opencl/state.h"
 

@@ -1,8 +1,8 @@
-// Calls: runs that may overwrite their inputs, and that put results in the caller's memory. The
-// executor works in both where its plan allows, and what it leaves undone is done here.
+// Calls: runs that may overwrite their inputs, put results in the caller's memory, and be
+// cancelled. The executor works in place where its plan allows, and the rest is done here.
 #include <stdlib.h>
 
-#include "frontends/api/program/program.h"
+#include "frontends/api/run/run.h"
 #include "frontends/api/tensor/tensor.h"
 
 enum { FEW_RESULTS = 16 }; // whose buffers a run describes on the stack
@@ -13,6 +13,7 @@ struct yoke_call {
     bool *is_donated;
     ResultBuffer *buffers;
     int buffer_count; // those that are set
+    atomic_bool is_cancelled;
 };
 
 yoke_call *yoke_call_new(yoke_program *program) {
@@ -54,6 +55,10 @@ yoke_error *yoke_call_set_buffer(yoke_call *call, int result, void *data, size_t
     call->buffer_count += (data != NULL) - (call->buffers[result].data != NULL);
     call->buffers[result] = (ResultBuffer){data, size > INT64_MAX ? INT64_MAX : (int64_t)size};
     return NULL;
+}
+
+void yoke_call_set_cancelled(yoke_call *call, int is_cancelled) {
+    call->is_cancelled = is_cancelled;
 }
 
 // Before the run
@@ -121,6 +126,7 @@ static Error *deliver_all(const yoke_call *call, yoke_tensor **results) {
 // `buffers` has room for the results, or is NULL if none has a buffer.
 static Error *run_offered(const yoke_call *call, yoke_tensor *const *inputs, yoke_tensor **results,
                           ResultBuffer *buffers) {
+    TRY(refuse_if_cancelled(&call->is_cancelled));
     TRY(offer_inputs(call, inputs));
     for (int r = 0; buffers && r < call->result_count; r++) {
         buffers[r] = call->buffers[r];
@@ -128,7 +134,7 @@ static Error *run_offered(const yoke_call *call, yoke_tensor *const *inputs, yok
             TRY(survey_buffer(call, inputs, r, &buffers[r]));
     }
     TRY(program_run(call->program, inputs, call->input_count, results, call->result_count,
-                    buffers));
+                    (Run){.buffers = buffers, .is_cancelled = &call->is_cancelled}));
     for (int i = 0; i < call->input_count; i++)
         if (call->is_donated[i])
             tensor_spend(inputs[i]->tensor);
@@ -173,7 +179,8 @@ static Error *run(const yoke_call *call, yoke_tensor *const *inputs, int input_c
 
 yoke_error *yoke_call_run(yoke_call *call, yoke_tensor *const *inputs, int input_count,
                           yoke_tensor **results, int result_count) {
-    Error *error = run(call, inputs, input_count, results, result_count);
+    Error *error =
+        IN_CONTEXT(call->program->context, run(call, inputs, input_count, results, result_count));
     for (int i = 0; error && i < result_count; i++)
         results[i] = NULL;
     return error;

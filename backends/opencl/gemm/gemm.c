@@ -1,9 +1,9 @@
 // A product goes to CLBlast a block at a time. That bounds its scratch memory, keeps each launch
 // short of a watchdog's limit, and keeps a long sum accurate, since CLBlast adds terms in order.
-#include "backends/opencl/gemm.h"
+#include "backends/opencl/gemm/gemm.h"
 
-#include "backends/opencl/clblast.h"
-#include "backends/opencl/queue.h"
+#include "backends/opencl/commands/queue.h"
+#include "backends/opencl/gemm/clblast.h"
 #include "ir/library.h"
 
 enum {

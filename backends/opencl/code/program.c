@@ -1,4 +1,4 @@
-#include "backends/opencl/program.h"
+#include "backends/opencl/code/program.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // ROUTINE_GEMM, by CLBlast.
-#ifndef YOKE_BACKENDS_OPENCL_GEMM_H
-#define YOKE_BACKENDS_OPENCL_GEMM_H
+#ifndef YOKE_BACKENDS_OPENCL_GEMM_GEMM_H
+#define YOKE_BACKENDS_OPENCL_GEMM_GEMM_H
 
 #include "backends/opencl/state.h"
 #include "ir/element.h"

@@ -1,14 +1,14 @@
-#include "backends/opencl/code.h"
+#include "backends/opencl/code/code.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/opencl/dump.h"
-#include "backends/opencl/emit.h"
-#include "backends/opencl/launch.h"
-#include "backends/opencl/program.h"
+#include "backends/opencl/code/dump.h"
+#include "backends/opencl/code/emit.h"
+#include "backends/opencl/code/program.h"
+#include "backends/opencl/commands/launch.h"
 
 static bool is_pocl(const OpenCl *cl) {
     return strcasestr(cl->driver->device.version, "pocl") != NULL;

@@ -1,6 +1,6 @@
 // Launches built kernels.
-#ifndef YOKE_BACKENDS_OPENCL_LAUNCH_H
-#define YOKE_BACKENDS_OPENCL_LAUNCH_H
+#ifndef YOKE_BACKENDS_OPENCL_COMMANDS_LAUNCH_H
+#define YOKE_BACKENDS_OPENCL_COMMANDS_LAUNCH_H
 
 #include "backends/opencl/state.h"
 

@@ -1,11 +1,11 @@
 // Each factor is the outer product of two patterns of small whole numbers. The result is then a
 // third, times the sum over the terms, and is exact in any order of adding.
-#include "backends/opencl/trial.h"
+#include "backends/opencl/gemm/trial.h"
 
 #include <string.h>
 
-#include "backends/opencl/clblast.h"
-#include "backends/opencl/gemm.h"
+#include "backends/opencl/gemm/clblast.h"
+#include "backends/opencl/gemm/gemm.h"
 #include "ir/literal.h"
 
 enum { LEFT, RIGHT, RESULT, SCRATCH, BUFFER_COUNT };

@@ -1,6 +1,6 @@
-#include "backends/opencl/launch.h"
+#include "backends/opencl/commands/launch.h"
 
-#include "backends/opencl/queue.h"
+#include "backends/opencl/commands/queue.h"
 
 static Error *set_arguments(Driver *driver, cl_kernel kernel, int64_t groups, Operands operands) {
     cl_uint at = 0;
