@@ -33,6 +33,10 @@ Element element_integer(ElementKind signedness, int bits) {
     UNREACHABLE();
 }
 
+int64_t element_largest_index(Element element) {
+    return (int64_t)low_bits(INT64_MAX, element_bits(element) - element_is(element, KIND_SIGNED));
+}
+
 static uint64_t sign_bit(FloatFormat f) {
     return (uint64_t)1 << (f.exponent_bits + f.mantissa_bits);
 }

@@ -78,6 +78,8 @@ static inline bool element_is_narrow_float(Element element) {
 Element element_part(Element element);
 // The integer type of a width from 2 to 64 bits that has one.
 Element element_integer(ElementKind signedness, int bits);
+// The largest value of an integer type, or INT64_MAX if that is less.
+int64_t element_largest_index(Element element);
 
 // The codec of every real float format. Encoding rounds to nearest even. What overflows becomes
 // infinity, else NaN, else the largest number, whichever the format has first.

@@ -5,14 +5,19 @@
 
 #include "support/text.h"
 
-Error *error_new(ErrorKind kind, const char *format, ...) {
+Error *error_vnew(ErrorKind kind, const char *format, va_list arguments) {
     Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
     text_vprintf(&text, format, arguments);
-    va_end(arguments);
     Error *error = must_allocate(sizeof *error);
     *error = (Error){.kind = kind, .message = text_take(&text)};
+    return error;
+}
+
+Error *error_new(ErrorKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Error *error = error_vnew(kind, format, arguments);
+    va_end(arguments);
     return error;
 }
 

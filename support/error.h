@@ -3,6 +3,8 @@
 #ifndef YOKE_SUPPORT_ERROR_H
 #define YOKE_SUPPORT_ERROR_H
 
+#include <stdarg.h>
+
 #include "support/base.h"
 
 typedef enum {
@@ -51,6 +53,7 @@ typedef struct yoke_error {
     } while (0)
 
 MUST_USE Error *error_new(ErrorKind kind, const char *format, ...) PRINTF_LIKE(2, 3);
+MUST_USE Error *error_vnew(ErrorKind kind, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 // These two pass NULL through, and leave a message that already has a location as it is.
 // They give "CONTEXT: message" and "file:line:column: message".

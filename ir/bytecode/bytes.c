@@ -16,14 +16,11 @@ bool reject_with(Decoder *r, Error *error) {
 bool reject(Decoder *r, ErrorKind kind, const char *format, ...) {
     if (r->error)
         return false;
-    Text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
+    Error *error = error_vnew(kind, format, arguments);
     va_end(arguments);
-    reject_with(r, error_new(kind, "%s", text.chars));
-    text_free(&text);
-    return false;
+    return reject_with(r, error);
 }
 
 bool reject_damaged(Decoder *r, const char *what) {

@@ -53,6 +53,13 @@ Dims dims_copy(Ints ints) {
     return dims;
 }
 
+Dims dims_filled(int count, int64_t item) {
+    Dims dims = {0};
+    while (dims.count < count)
+        dims_push(&dims, item);
+    return dims;
+}
+
 Dims dims_range(int64_t first, int64_t end) {
     Dims dims = {0};
     for (int64_t d = first; d < end; d++)
@@ -65,5 +72,19 @@ Dims dims_except(int rank, Ints a, Ints b) {
     for (int d = 0; d < rank; d++)
         if (!ints_contain(a, d) && !ints_contain(b, d))
             dims_push(&dims, d);
+    return dims;
+}
+
+Dims dims_compose(Ints table, Ints positions) {
+    Dims dims = {0};
+    for (int i = 0; i < positions.count; i++)
+        dims_push(&dims, table.items[positions.items[i]]);
+    return dims;
+}
+
+Dims dims_inverse(Ints permutation) {
+    Dims dims = {.count = permutation.count};
+    for (int d = 0; d < permutation.count; d++)
+        dims.items[permutation.items[d]] = d;
     return dims;
 }

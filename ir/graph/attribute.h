@@ -72,10 +72,14 @@ static inline Ints dims_view(const Dims *dims) {
 }
 
 Dims dims_copy(Ints ints);
+Dims dims_filled(int count, int64_t item);
 // first, first + 1, ..., end - 1.
 Dims dims_range(int64_t first, int64_t end);
 // The dimensions below `rank` that are in neither list, in order.
 Dims dims_except(int rank, Ints a, Ints b);
+// table[positions[0]], table[positions[1]], ...
+Dims dims_compose(Ints table, Ints positions);
+Dims dims_inverse(Ints permutation);
 
 typedef struct {
     AttributeKey key;

@@ -95,16 +95,9 @@ const Value *build_slice(Builder *b, const Value *x, Ints starts, Ints limits, I
                                               {ATTR_STRIDES, .ints = strides})});
 }
 
-static Dims filled(int count, int64_t item) {
-    Dims dims = {0};
-    while (dims.count < count)
-        dims_push(&dims, item);
-    return dims;
-}
-
 const Value *build_slice_along(Builder *b, const Value *x, int dimension, int64_t start,
                                int64_t limit) {
-    Dims starts = filled(x->type.rank, 0), strides = filled(x->type.rank, 1);
+    Dims starts = dims_filled(x->type.rank, 0), strides = dims_filled(x->type.rank, 1);
     Dims limits = dims_copy(type_dims(x->type));
     starts.items[dimension] = start;
     limits.items[dimension] = limit;
@@ -115,7 +108,7 @@ const Value *build_pad_along(Builder *b, const Value *x, const Value *padding, i
                              int64_t low, int64_t high) {
     if (!low && !high)
         return x;
-    Dims zeros = filled(x->type.rank, 0), lows = zeros, highs = zeros;
+    Dims zeros = dims_filled(x->type.rank, 0), lows = zeros, highs = zeros;
     lows.items[dimension] = low;
     highs.items[dimension] = high;
     return build_value(b, (OpSpec){OP_PAD, OPERANDS(x, padding),
@@ -140,7 +133,8 @@ const Region *build_combiner(Builder *b, Opcode opcode, Element element) {
 }
 
 const Op *region_combiner(const Region *region) {
-    if (region->parameter_count != 2 || region->result_count != 1)
+    if (region->parameter_count != 2 || region->result_count != 1 ||
+        region->parameters[0]->type.rank != 0)
         return NULL;
     const Op *op = region->results[0]->op;
     if (!op || !(op_info(op)->flags & OP_COMMUTATIVE))

@@ -9,6 +9,11 @@ void rewriter_set(Rewriter *r, const Value *old, const Value *new) {
     map_put(r->builder->scratch, &r->values, old, (void *)new);
 }
 
+void rewriter_set_results(Rewriter *r, const Op *old, const Value *const *new) {
+    for (int i = 0; i < old->result_count; i++)
+        rewriter_set(r, &old->results[i], new[i]);
+}
+
 const Value **rewriter_get_all(const Rewriter *r, const Value *const *old, int count) {
     const Value **new = ARENA_ARRAY(r->builder->scratch, const Value *, count);
     for (int i = 0; i < count; i++)
@@ -24,14 +29,18 @@ void rewrite_op(Rewriter *r, const Op *old) {
     for (int i = 0; i < old->region_count; i++)
         regions[i] = rewrite_region(r, old->regions[i]);
     spec.regions = regions;
+    rewrite_op_as(r, old, spec);
+}
+
+void rewrite_op_as(Rewriter *r, const Op *old, OpSpec spec) {
+    Builder *b = r->builder;
     if (b->error)
         return;
     const Value **results = ARENA_ARRAY(b->scratch, const Value *, old->result_count);
     Error *error = try_build_op(b, spec, results);
     if (error)
         builder_fail(b, error);
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i], results[i]);
+    rewriter_set_results(r, old, results);
 }
 
 const Value **rewrite_inline(Rewriter *r, const Region *old, const Value *const *arguments) {
@@ -60,6 +69,18 @@ const Region *rewrite_region(Rewriter *r, const Region *old) {
     begin_region(r->builder);
     const Value **results = rewrite_inline(r, old, build_parameters(r->builder, old, NULL));
     return end_region(r->builder, results, old->result_count);
+}
+
+bool rewrite_known_branch(Rewriter *r, const Op *old) {
+    bool is_branching = old->opcode == OP_CASE || old->opcode == OP_IF;
+    const Literal *choice = is_branching ? value_literal(rewriter_get(r, old->operands[0])) : NULL;
+    if (!choice)
+        return false;
+    int64_t index = old->opcode == OP_IF ? !literal_int(choice, 0) : literal_int(choice, 0);
+    if (index < 0 || index >= old->region_count)
+        index = old->region_count - 1;
+    rewriter_set_results(r, old, rewrite_inline(r, old->regions[index], NULL));
+    return true;
 }
 
 const Value **build_inline(Builder *b, const Region *region, const Value *const *arguments) {

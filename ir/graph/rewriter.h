@@ -21,15 +21,20 @@ struct Rewriter {
 // of the new graph can be copied too.
 const Value *rewriter_get(const Rewriter *r, const Value *old);
 void rewriter_set(Rewriter *r, const Value *old, const Value *new);
+void rewriter_set_results(Rewriter *r, const Op *old, const Value *const *new);
 const Value **rewriter_get_all(const Rewriter *r, const Value *const *old, int count);
 
 // These stop at the builder's first error. What they then give back is only good for ignoring.
 void rewrite_op(Rewriter *r, const Op *old);
+// The same, for an op that the caller has described anew, with as many results.
+void rewrite_op_as(Rewriter *r, const Op *old, OpSpec spec);
 // Copies the region's ops into the open region, and returns its results.
 const Value **rewrite_inline(Rewriter *r, const Region *old, const Value *const *arguments);
 const Region *rewrite_region(Rewriter *r, const Region *old);
+// If the op is a case or an if that a constant decides, inlines that branch and returns true.
+bool rewrite_known_branch(Rewriter *r, const Op *old);
 
-// The last two, without a visitor.
+// rewrite_inline and rewrite_region, without a visitor.
 const Value **build_inline(Builder *b, const Region *region, const Value *const *arguments);
 const Region *build_region_copy(Builder *b, const Region *region);
 

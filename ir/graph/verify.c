@@ -125,59 +125,12 @@ Error *verify_function(const Module *module, const Function *function) {
     return error;
 }
 
-// A function in a depth-first search of the calls, which keeps its own stack.
-typedef struct Frame {
-    Arena *arena;
-    struct Frame *caller;
-    OpList calls; // those yet to be followed
-    bool is_done;
-} Frame;
-
-static void note_call(void *context, const Op *op) {
-    Frame *frame = context;
-    if (op_callee(op))
-        LIST_PUSH(frame->arena, &frame->calls, op);
-}
-
-static Frame *enter(Arena *arena, Map *frames, const Function *function, Frame *caller) {
-    Frame *frame = ARENA_NEW(arena, Frame);
-    *frame = (Frame){arena, caller};
-    region_walk(function->body, note_call, frame);
-    map_put(arena, frames, function, frame);
-    return frame;
-}
-
-static Error *refuse_recursion(Arena *arena, const Map *functions, Map *frames,
-                               const Function *root) {
-    Frame *frame = map_get(frames, root) ? NULL : enter(arena, frames, root, NULL);
-    while (frame) {
-        if (!frame->calls.count) {
-            frame->is_done = true;
-            frame = frame->caller;
-            continue;
-        }
-        const Op *call = frame->calls.items[--frame->calls.count];
-        const Function *callee = find_named(functions, op_callee(call));
-        const Frame *seen = map_get(frames, callee);
-        if (!seen)
-            frame = enter(arena, frames, callee, frame);
-        else if (!seen->is_done)
-            return error_at(error_new(ERROR_UNSUPPORTED,
-                                      "the call of @%s is recursive, which is unsupported",
-                                      callee->name),
-                            call->location);
-    }
-    return NULL;
-}
-
 Error *verify_module(const Module *module) {
     Arena *arena = arena_new();
-    Map functions = {0}, frames = {0};
+    Map functions = {0};
     Error *error = name_functions(arena, module, &functions);
     for (int i = 0; !error && i < module->functions.count; i++)
         error = check_function(arena, &functions, module->functions.items[i]);
-    for (int i = 0; !error && i < module->functions.count; i++)
-        error = refuse_recursion(arena, &functions, &frames, module->functions.items[i]);
     arena_free(arena);
     return error;
 }

@@ -18,7 +18,7 @@ MUST_USE Error *verify_type(Arena *arena, Type type);
 // Checks every op, that each use sees its definition, that ids are unique, and that the results
 // match the declared ones. `module` resolves calls, and may be NULL if there are none.
 MUST_USE Error *verify_function(const Module *module, const Function *function);
-// Also refuses duplicate names and recursion.
+// Also refuses duplicate names.
 MUST_USE Error *verify_module(const Module *module);
 
 // StableHLO's tools accept a reduce or a reduce_window whose body takes tensors of a rank above 0,

@@ -28,16 +28,12 @@ static Ints layouts_of(const Op *op, AttributeKey key) {
 }
 
 static Type permuted(Builder *b, Type type, const Dims *order) {
-    Dims shape = {0};
-    for (int d = 0; d < type.rank; d++)
-        dims_push(&shape, type.dims[order->items[d]]);
+    Dims shape = dims_compose(type_dims(type), dims_view(order));
     return type_tensor(b->arena, type.element, shape.count, shape.items);
 }
 
 static const Value *unpermuted(Builder *b, const Value *x, const Dims *order) {
-    Dims inverse = {.count = order->count};
-    for (int d = 0; d < order->count; d++)
-        inverse.items[order->items[d]] = d;
+    Dims inverse = dims_inverse(dims_view(order));
     return build_transpose(b, x, dims_view(&inverse));
 }
 

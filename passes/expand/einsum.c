@@ -18,19 +18,14 @@ static Dims read_labels(const char **config) {
     return labels;
 }
 
-static Dims pick(Ints items, Dims positions) {
-    for (int i = 0; i < positions.count; i++)
-        positions.items[i] = items.items[positions.items[i]];
-    return positions;
-}
-
 // Two dimensions become one, the last: every (n + 1)th element of their square.
 static Term take_diagonal(Builder *b, Term term, int first, int second) {
     const Value *x = term.value;
     int64_t n = x->type.dims[first];
     Dims order = dims_except(x->type.rank, INTS(first, second), (Ints){0});
     dims_push(&order, first);
-    Dims shape = pick(shape_of(x), order), labels = pick(dims_view(&term.labels), order);
+    Dims shape = dims_compose(shape_of(x), dims_view(&order));
+    Dims labels = dims_compose(dims_view(&term.labels), dims_view(&order));
     dims_push(&order, second);
     int64_t rows = type_count(x->type) / n / n;
     x = build_reshape(b, build_transpose(b, x, dims_view(&order)), INTS(rows, n * n));
@@ -74,7 +69,7 @@ static Term contract(Builder *b, Term lhs, Term rhs, Ints wanted, Element elemen
             dims_push(&pair[1], twin);
         }
     }
-    Dims labels = pick(dims_view(&lhs.labels), batching[0]);
+    Dims labels = dims_compose(dims_view(&lhs.labels), dims_view(&batching[0]));
     for (int side = 0; side < 2; side++) {
         const Dims *own = side ? &rhs.labels : &lhs.labels;
         Dims free =

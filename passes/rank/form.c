@@ -202,13 +202,8 @@ static void build_other(Former *f, const Op *old) {
     OpSpec spec = op_spec(b, old);
     spec.operands = rewriter_get_all(f->r, old->operands, old->operand_count);
     spec.regions = regions;
-    const Value **results = ARENA_ARRAY(f->arena, const Value *, old->result_count);
     b->location = old->location;
-    Error *error = b->error ? NULL : try_build_op(b, spec, results);
-    if (error)
-        builder_fail(b, error);
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(f->r, &old->results[i], results[i]);
+    rewrite_op_as(f->r, old, spec);
 }
 
 // Fills the open region, and returns its results.
@@ -247,8 +242,7 @@ static bool open_cluster(Rewriter *r, const Op *old) {
     *max_rank = *max_rank ? *max_rank : (int)op_int(old, ATTR_MAX_RANK);
     const Value **results =
         rewrite_inline(r, old->regions[0], rewriter_get_all(r, old->operands, old->operand_count));
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i], results[i]);
+    rewriter_set_results(r, old, results);
     return true;
 }
 

@@ -111,17 +111,15 @@ static bool are_whole_except(const Part *p, int64_t single) {
 }
 
 static Variant choose(const Part *p) {
-    // There is nothing to gather from an empty tensor, and no room for a vast one's positions.
-    enum { MAX_STRIDED_BITS = 48 };
     int64_t count = type_count(p->shape);
-    if (!count || are_whole_except(p, SCALAR_CLASS))
+    if (!count || are_whole_except(p, SCALAR_CLASS)) // there is nothing to gather from an empty one
         return (Variant){FLAT};
     if (count_classes(op_attribute(p->cluster, ATTR_SHAPE_CLASSES)->literal) == 2)
         for (int class = 0; class < 2; class ++)
             if (are_whole_except(p, class))
                 return (Variant){SINGLE, class};
     int limit = rank_limit(p->cluster->regions[0], (int)op_int(p->cluster, ATTR_MAX_RANK));
-    return (Variant){p->form.count <= limit || count >> MAX_STRIDED_BITS ? RANKED : STRIDED};
+    return (Variant){p->form.count <= limit ? RANKED : STRIDED};
 }
 
 static const char *variant_name(const Part *p, Variant variant) {
@@ -244,8 +242,7 @@ void build_rank_variant(Rewriter *r, const Op *cluster, RankVariants *chosen) {
     if (is_indexing(body)) {
         const char *name = name_by_ranks(b->arena, operands, cluster->operand_count);
         LIST_PUSH(b->arena, chosen, (RankVariant){cluster->location, name});
-        for (int i = 0; i < cluster->result_count; i++)
-            rewriter_set(r, &cluster->results[i], exact[i]);
+        rewriter_set_results(r, cluster, exact);
         return;
     }
     for (int first = 0; first < cluster->result_count; first++) {

@@ -96,20 +96,6 @@ static bool simplify(Builder *b, const Op *op, const Value **results) {
     return done;
 }
 
-// This is done on the old graph, so that the branches not taken are not even built.
-static bool inline_branch(Rewriter *r, const Op *old) {
-    const Literal *choice = value_literal(rewriter_get(r, old->operands[0]));
-    if (!choice)
-        return false;
-    int64_t index = old->opcode == OP_IF ? !literal_int(choice, 0) : literal_int(choice, 0);
-    const Region *branch =
-        old->regions[index < 0 || index >= old->region_count ? old->region_count - 1 : index];
-    const Value **results = rewrite_inline(r, branch, NULL);
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i], results[i]);
-    return true;
-}
-
 static bool transpose_dot(Rewriter *r, const Op *old) {
     const Canonicalizer *c = r->context;
     const Op *dot = value_from(rewriter_get(r, old->operands[0]), OP_DOT_GENERAL);
@@ -122,13 +108,9 @@ static bool transpose_dot(Rewriter *r, const Op *old) {
     return swapped != NULL;
 }
 
+// A known branch is chosen on the old graph, so that the others are not even built.
 static bool visit(Rewriter *r, const Op *old) {
-    switch (old->opcode) {
-    case OP_CASE:
-    case OP_IF: return inline_branch(r, old);
-    case OP_TRANSPOSE: return transpose_dot(r, old);
-    default: return false;
-    }
+    return old->opcode == OP_TRANSPOSE ? transpose_dot(r, old) : rewrite_known_branch(r, old);
 }
 
 static void count_uses(int *uses, const Value *const *values, int count) {

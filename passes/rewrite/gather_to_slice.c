@@ -159,16 +159,6 @@ static Dims window_sizes(const Op *op) {
     return sizes;
 }
 
-// Whether 0 <= start <= last, asked in the start's own type, which may be too narrow for `last`.
-static const Value *build_in_range(Builder *b, const Value *start, int64_t last) {
-    Element element = start->type.element;
-    uint64_t most = low_bits(INT64_MAX, element_bits(element) - element_is(element, KIND_SIGNED));
-    const Value *low = build_splat_bits(b, start->type, 0);
-    const Value *high = build_splat_bits(b, start->type, (uint64_t)min_i64(last, (int64_t)most));
-    const Value *clamped = build_value(b, (OpSpec){OP_CLAMP, OPERANDS(low, start, high)});
-    return build_compare(b, COMPARE_EQ, clamped, start);
-}
-
 // Returns false if the window is known to be dropped.
 static bool place_window(Builder *b, const Op *op, Window *window) {
     Type type = op->operands[0]->type;

@@ -96,9 +96,8 @@ static bool bound(Ints shape, Element element, Progression *p) {
         if (shape.items[d] == 1)
             p->steps[d] = 0;
     }
-    bool is_signed = element_is(element, KIND_SIGNED);
-    int64_t most = (int64_t)low_bits(INT64_MAX, element_bits(element) - is_signed);
-    return p->least >= (is_signed ? -most - 1 : 0) && p->greatest <= most;
+    int64_t most = element_largest_index(element);
+    return p->least >= (element_is(element, KIND_SIGNED) ? -most - 1 : 0) && p->greatest <= most;
 }
 
 // Fits the part of a literal that has this shape and starts at `origin`.
@@ -229,6 +228,14 @@ bool find_progression(const Value *indices, int dimension, int64_t index, Progre
 }
 
 // Slices
+
+const Value *build_in_range(Builder *b, const Value *indices, int64_t last) {
+    last = min_i64(last, element_largest_index(indices->type.element));
+    const Value *low = build_splat_bits(b, indices->type, 0);
+    const Value *high = build_splat_bits(b, indices->type, (uint64_t)last);
+    const Value *clamped = build_value(b, (OpSpec){OP_CLAMP, OPERANDS(low, indices, high)});
+    return build_compare(b, COMPARE_EQ, clamped, indices);
+}
 
 const Value *build_dynamic_slice(Builder *b, const Value *x, const Value *const *starts,
                                  Ints sizes) {

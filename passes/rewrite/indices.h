@@ -27,6 +27,8 @@ typedef struct {
 // tensor has no such dimension. Returns false if they are not known to be a progression.
 bool find_progression(const Value *indices, int dimension, int64_t index, Progression *found);
 
+// Whether 0 <= index <= last, asked in the indices' own type, which may be too narrow for `last`.
+const Value *build_in_range(Builder *b, const Value *indices, int64_t last);
 // A dynamic_slice, or a slice if the starts are constant and the shape of `x` is known.
 const Value *build_dynamic_slice(Builder *b, const Value *x, const Value *const *starts,
                                  Ints sizes);

@@ -8,61 +8,6 @@
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
 
-// Twenty lines of calls can stand for a million ops. The depth bounds the recursion of every later
-// walk.
-enum { MAX_OPS = 1 << 20, MAX_DEPTH = 256 };
-
-typedef struct {
-    int64_t ops; // once inlined, counting the calls too
-    int depth;   // of calls and regions together
-} Size;
-
-typedef struct {
-    const Function *function;
-    bool measured;
-    Size size;
-} Callee;
-
-static Callee *callee_of(const Map *callees, const Op *op) {
-    const char *name = op_callee(op);
-    return name ? map_find(callees, name, strlen(name)) : NULL;
-}
-
-static void include(Size *size, Size inner) {
-    size->ops = min_i64(size->ops + inner.ops, MAX_OPS + 1);
-    size->depth = (int)max_i64(size->depth, inner.depth + 1);
-}
-
-// Once `depth`, that of the region itself, is past the limit, the size is no longer exact.
-static Size measure(const Map *callees, const Region *region, int depth) {
-    Size size = {region->ops.count};
-    for (int i = 0; i < region->ops.count && depth <= MAX_DEPTH; i++) {
-        const Op *op = region->ops.items[i];
-        for (int r = 0; r < op->region_count; r++)
-            include(&size, measure(callees, op->regions[r], depth + 1));
-        Callee *callee = callee_of(callees, op);
-        if (callee && !callee->measured) {
-            callee->size = measure(callees, callee->function->body, depth + 1);
-            callee->measured = true;
-        }
-        if (callee)
-            include(&size, callee->size);
-    }
-    return size;
-}
-
-static Error *check_size(const Map *callees, const Function *function) {
-    Size size = measure(callees, function->body, 0);
-    Error *error = NULL;
-    if (size.depth > MAX_DEPTH)
-        error = error_new(ERROR_UNSUPPORTED, "@%s nests calls and regions more than %d deep",
-                          function->name, MAX_DEPTH);
-    else if (size.ops > MAX_OPS)
-        error = error_new(ERROR_UNSUPPORTED, "@%s has more than %d ops once its calls are inlined",
-                          function->name, MAX_OPS);
-    return error_at(error, function->location);
-}
-
 static bool find_chlo_op(const Op *composite, Opcode *opcode) {
     const char *name = op_string(composite, ATTR_NAME);
     if (!name || strncmp(name, "chlo.", strlen("chlo.")) != 0)
@@ -95,15 +40,15 @@ static const Value **build_chlo_op(Builder *b, const Op *composite, const Value 
 }
 
 static bool inline_call(Rewriter *r, const Op *old) {
-    const Callee *callee = callee_of(r->context, old);
+    const char *name = op_callee(old);
+    const Function *callee = name ? map_find(r->context, name, strlen(name)) : NULL;
     if (!callee)
         return false;
     const Value **arguments = rewriter_get_all(r, old->operands, old->operand_count);
     const Value **results = build_chlo_op(r->builder, old, arguments);
     if (!results)
-        results = rewrite_inline(r, callee->function->body, arguments);
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i], results[i]);
+        results = rewrite_inline(r, callee->body, arguments);
+    rewriter_set_results(r, old, results);
     return true;
 }
 
@@ -111,15 +56,11 @@ Error *pass_inline(Arena *arena, const Module *module, const Function *old, cons
     Arena *scratch = arena_new();
     Map callees = {0};
     for (int i = 0; module && i < module->functions.count; i++) {
-        Callee *callee = ARENA_NEW(scratch, Callee);
-        callee->function = module->functions.items[i];
-        map_store(scratch, &callees, callee->function->name, strlen(callee->function->name),
-                  callee);
+        const Function *callee = module->functions.items[i];
+        map_store(scratch, &callees, callee->name, strlen(callee->name), (void *)callee);
     }
-    Error *error = check_size(&callees, old);
-    if (!error)
-        error =
-            rewrite_function(arena, old, (Rewrite){.visit = inline_call, .context = &callees}, new);
+    Error *error =
+        rewrite_function(arena, old, (Rewrite){.visit = inline_call, .context = &callees}, new);
     arena_free(scratch);
     return error;
 }

@@ -1,10 +1,9 @@
 // Leaves only tensors, and only ops that compute. Each value becomes its leaves: a tuple has those
 // of its members, and a token has none.
 //
-//   func (%t: tuple<tensor<4xf32>, token>, %i: index)       func (%x: tensor<4xf32>, %i:
-//   tensor<i64>)
-//     %x = get_tuple_element %t[0]                     =>     %0 = dynamic_slice %x, %i, sizes =
-//     [1] return tensor.extract %x[%i] : f32                      return reshape %0 : tensor<f32>
+//   func (%t: tuple<tensor<4xf32>, token>, %i: index)    func (%x: tensor<4xf32>, %i: tensor<i64>)
+//     %x = get_tuple_element %t[0]                   =>    %0 = dynamic_slice %x, %i, sizes = [1]
+//     return tensor.extract %x[%i] : f32                   return reshape %0 : tensor<f32>
 #include "ir/graph/build.h"
 #include "passes/passes.h"
 
@@ -89,9 +88,7 @@ static const Value *lower_from_elements(Builder *b, OpSpec spec) {
 
 // A position that is out of range at run time is clamped.
 static Error *lower_extract(Builder *b, OpSpec spec, const Value **result) {
-    Dims ones = {0};
-    while (ones.count < min_i64(spec.operand_count - 1, MAX_RANK))
-        dims_push(&ones, 1);
+    Dims ones = dims_filled((int)min_i64(spec.operand_count - 1, MAX_RANK), 1);
     TRY(try_build_op(b,
                      (OpSpec){OP_DYNAMIC_SLICE, spec.operands, spec.operand_count,
                               ATTRIBUTES({ATTR_SLICE_SIZES, .ints = dims_view(&ones)})},

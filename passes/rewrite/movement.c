@@ -15,20 +15,6 @@ const Op *static_source(const Value *value, Opcode opcode) {
     return op;
 }
 
-Dims dims_compose(Ints table, Ints positions) {
-    Dims dims = {0};
-    for (int i = 0; i < positions.count; i++)
-        dims_push(&dims, table.items[positions.items[i]]);
-    return dims;
-}
-
-static Dims inverse(Ints permutation) {
-    Dims dims = {.count = permutation.count};
-    for (int d = 0; d < permutation.count; d++)
-        dims.items[permutation.items[d]] = d;
-    return dims;
-}
-
 // Whether the dimensions that are longer than 1 keep their order when d becomes `places[d]`.
 static bool keeps_order(Type type, Ints places) {
     int64_t last = -1;
@@ -113,7 +99,7 @@ static bool find_places(const Value *value, Dims *places) {
     if ((op = static_source(value, OP_RESHAPE)))
         return adds_unit_dims(op->operands[0]->type, value->type, places);
     if ((op = static_source(value, OP_TRANSPOSE)))
-        *places = inverse(op_ints(op, ATTR_PERMUTATION));
+        *places = dims_inverse(op_ints(op, ATTR_PERMUTATION));
     else if ((op = static_source(value, OP_BROADCAST_IN_DIM)))
         *places = dims_copy(op_ints(op, ATTR_BROADCAST_DIMENSIONS));
     return op != NULL;
@@ -140,12 +126,12 @@ const Value *simplify_broadcast(Builder *b, const Op *op) {
     Dims sizes = dims_compose(type_dims(type), places);
     if (merged || x->type.rank != type.rank || !ints_equal(dims_view(&sizes), type_dims(x->type)))
         return merged;
-    Dims permutation = inverse(places);
+    Dims permutation = dims_inverse(places);
     return build_transpose(b, x, dims_view(&permutation));
 }
 
 const Value *simplify_transpose(Builder *b, const Op *op) {
-    Dims places = inverse(op_ints(op, ATTR_PERMUTATION));
+    Dims places = dims_inverse(op_ints(op, ATTR_PERMUTATION));
     return merge_placements(b, op->operands[0], op->results[0].type, dims_view(&places));
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "ir/graph/build.h"
+#include "ir/graph/limits.h"
 #include "ir/graph/rewriter.h"
 #include "ir/graph/verify.h"
 #include "passes/passes.h"
@@ -178,29 +179,19 @@ static bool make_static(Builder *b, const Op *op, const Value **results) {
     }
 }
 
-static bool refuse_unknown_shapes(Builder *b, const Op *op, const Value **results) {
+static bool check_shapes(Builder *b, const Op *op, const Value **results) {
     (void)results;
-    for (int i = 0; i < op->result_count; i++)
+    for (int i = 0; i < op->result_count; i++) {
         if (!type_is_static(op->results[i].type))
             return refuse_data_dependence(b, op, "a result's shape");
+        Error *error = check_element_count(b->scratch, op->results[i].type);
+        if (error)
+            return builder_fail(b, error);
+    }
     return false;
 }
 
 // Regions
-
-// Inlines the branch that a constant picks: the others need not even be valid for these shapes.
-static bool take_branch(Rewriter *r, const Op *old) {
-    const Literal *literal = value_literal(rewriter_get(r, old->operands[0]));
-    if (!literal)
-        return false;
-    int64_t index = old->opcode == OP_IF ? !literal_int(literal, 0) : literal_int(literal, 0);
-    if (index < 0 || index >= old->region_count)
-        index = old->region_count - 1;
-    const Value **results = rewrite_inline(r, old->regions[index], NULL);
-    for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i], results[i]);
-    return true;
-}
 
 // Whether a loop carries a constant around unchanged, as it may a size.
 static bool is_carried_constant(const Op *old, const Value *const *operands, int i) {
@@ -254,36 +245,34 @@ static bool refine_control(Rewriter *r, const Op *old) {
         build_rank_variant(r, old, r->context);
         return true;
     }
-    bool is_branch = old->opcode == OP_CASE || old->opcode == OP_IF;
-    if (!is_branch && old->opcode != OP_WHILE && old->opcode != OP_SCAN)
-        return false;
-    if (is_branch && take_branch(r, old))
+    if (rewrite_known_branch(r, old)) // the others need not even be valid for these shapes
         return true;
+    if (old->opcode != OP_CASE && old->opcode != OP_IF && old->opcode != OP_WHILE &&
+        old->opcode != OP_SCAN)
+        return false;
     Builder *b = r->builder;
     OpSpec spec = op_spec(b, old);
     const Region **regions = ARENA_ARRAY(b->scratch, const Region *, old->region_count);
-    const Value **results = ARENA_ARRAY(b->scratch, const Value *, old->result_count);
     spec.operands = rewriter_get_all(r, old->operands, old->operand_count);
     spec.regions = regions;
     for (int i = 0; i < old->region_count; i++)
         regions[i] = refine_region(r, old, old->regions[i], spec.operands);
     check_paths_agree(b, old, &spec);
-    Error *error = b->error ? NULL : try_build_op(b, spec, results);
-    if (error)
-        builder_fail(b, error);
+    rewrite_op_as(r, old, spec);
     for (int i = 0; i < old->result_count; i++)
-        rewriter_set(r, &old->results[i],
-                     is_carried_constant(old, spec.operands, i) ? spec.operands[i] : results[i]);
+        if (is_carried_constant(old, spec.operands, i))
+            rewriter_set(r, &old->results[i], spec.operands[i]);
     return true;
 }
 
 Error *refine_shapes(Arena *arena, const Function *old, const Type *parameter_types,
                      const Function **new) {
-    static Rule *const RULES[] = {fold_constants, make_static, refuse_unknown_shapes, NULL};
+    static Rule *const RULES[] = {fold_constants, make_static, check_shapes, NULL};
     TRY(verify_runnable(old));
     for (int i = 0; i < old->body->parameter_count; i++) {
         Type type = parameter_types ? parameter_types[i] : old->body->parameters[i]->type;
         TRY(verify_type(arena, type));
+        TRY(check_element_count(arena, type));
         if (!type_is_static(type))
             return error_new(ERROR_INVALID, "the shape of input %d, %s, must be known", i,
                              type_string(arena, type));

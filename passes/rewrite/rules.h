@@ -28,7 +28,5 @@ const Value *swap_dot(Builder *b, const Op *dot, Ints permutation);
 
 // Like value_from, if the op's operands are static too.
 const Op *static_source(const Value *value, Opcode opcode);
-// table[positions[0]], table[positions[1]], ...
-Dims dims_compose(Ints table, Ints positions);
 
 #endif

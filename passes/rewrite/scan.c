@@ -113,7 +113,8 @@ static bool absorbs_padding(Arena *arena, const Op *op, bool is_reverse) {
     for (int i = 0; i < op->result_count; i++) {
         Fact fact = fact_of(&facts, body->results[i]);
         bool is_complex = element_is(inits[i]->type.element, KIND_COMPLEX);
-        if (fact.init != inits[i] || (is_reverse && fact.by_choice && !is_complex))
+        if (body->parameters[i]->type.rank != 0 || fact.init != inits[i] ||
+            (is_reverse && fact.by_choice && !is_complex))
             return false;
     }
     return true;

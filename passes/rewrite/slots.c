@@ -60,7 +60,9 @@ void rewrite_slots(Rewriter *r, const Op *old, const bool *kept) {
     if (b->error)
         return;
     const Value **results = ARENA_ARRAY(b->scratch, const Value *, spec.result_count);
-    build_op(b, spec, results);
+    Error *error = try_build_op(b, spec, results);
+    if (error)
+        builder_fail(b, error);
     for (int i = 0; i < old->result_count; i++)
         if (kept[i])
             rewriter_set(r, &old->results[i], *results++);

@@ -10,6 +10,7 @@
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
+#include "passes/rewrite/indices.h"
 
 // Indexes the dimensions from `first` to before `end`, with vectors that lie along
 // `index_vector_dim`. The indices' other dimensions take their place.
@@ -41,17 +42,6 @@ const Value *build_take(Builder *b, const Value *x, const Value *indices, int64_
     return build_lookup(b, x, indices, axis, axis + 1, batch_dims, indices->type.rank);
 }
 
-// Whether 0 <= index < size, for a size above 0 that the indices' type may not hold.
-static const Value *is_in_range(Builder *b, const Value *indices, int64_t size) {
-    Element element = indices->type.element;
-    uint64_t largest =
-        low_bits(INT64_MAX, element_bits(element) - element_is(element, KIND_SIGNED));
-    const Value *first = build_splat(b, indices->type, 0);
-    const Value *last = build_splat_bits(b, indices->type, min_i64(size - 1, (int64_t)largest));
-    const Value *clamped = build_value(b, (OpSpec){OP_CLAMP, OPERANDS(first, indices, last)});
-    return build_compare(b, COMPARE_EQ, clamped, indices);
-}
-
 static const Value *zero_unless(Builder *b, const Value *valid, Ints dimensions, const Value *x) {
     return build_select(b, build_broadcast(b, valid, type_dims(x->type), dimensions), x,
                         build_splat_bits(b, x->type, 0));
@@ -65,8 +55,8 @@ static const Value *rewrite_gather(Builder *b, const Op *op, int64_t axis) {
     Dims dimensions = {0};
     for (int d = 0; d < indices->type.rank; d++)
         dims_push(&dimensions, d < batch_dims ? d : d + axis - batch_dims);
-    return zero_unless(b, is_in_range(b, indices, x->type.dims[axis]), dims_view(&dimensions),
-                       build_take(b, x, indices, axis, batch_dims));
+    return zero_unless(b, build_in_range(b, indices, x->type.dims[axis] - 1),
+                       dims_view(&dimensions), build_take(b, x, indices, axis, batch_dims));
 }
 
 static const Value *rewrite_gather_nd(Builder *b, const Value *x, const Value *indices) {
@@ -77,7 +67,7 @@ static const Value *rewrite_gather_nd(Builder *b, const Value *x, const Value *i
         return gathered;
     for (int d = 0; d < depth; d++) {
         const Value *fits =
-            is_in_range(b, build_slice_along(b, indices, last, d, d + 1), x->type.dims[d]);
+            build_in_range(b, build_slice_along(b, indices, last, d, d + 1), x->type.dims[d] - 1);
         valid = valid ? build_binary(b, OP_AND, valid, fits) : fits;
     }
     Dims leading = dims_range(0, last);

@@ -4,6 +4,9 @@
 #include "ir/graph/rewriter.h"
 
 bool region_is_elementwise(const Region *region) {
+    for (int i = 0; i < region->parameter_count; i++)
+        if (region->parameters[i]->type.rank != 0)
+            return false;
     for (int i = 0; i < region->ops.count; i++) {
         const Op *op = region->ops.items[i];
         if (op->opcode != OP_CONSTANT && op_info(op)->class != CLASS_ELEMENTWISE)

@@ -4,7 +4,7 @@
 
 #include "ir/graph/builder.h"
 
-// Whether the region has only constants and elementwise ops, all of rank 0.
+// Whether the region has only parameters, constants and elementwise ops, all of rank 0.
 bool region_is_elementwise(const Region *region);
 
 // Builds the ops of such a region at the static shape of `like`. Each argument has that shape, or

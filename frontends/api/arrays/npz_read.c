@@ -1,5 +1,6 @@
 // A .npz file is a zip archive of .npy files.
 #include <ctype.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,10 +160,14 @@ static Error *locate(FileContents contents, const Member *member, Storage *stora
     uint64_t start = member->offset + ZIP_MEMBER_BYTES + read_little_endian(header + 26, 2) +
                      read_little_endian(header + 28, 2);
     bool is_deflated = member->method == ZIP_DEFLATED;
-    if (!has_range(file, start, member->packed_size) ||
-        (member->method == ZIP_STORED && member->size != member->packed_size) ||
-        (is_deflated && member->size / MAX_DEFLATE_RATIO > member->packed_size))
+    if (!has_range(file, start, member->packed_size))
         return damaged_archive();
+    if (is_deflated ? member->size / MAX_DEFLATE_RATIO > member->packed_size
+                    : member->size != member->packed_size)
+        return error_new(ERROR_INVALID,
+                         "the archive is damaged: it claims %" PRIu64 " bytes, which the %" PRIu64
+                         " that are there cannot unpack to",
+                         member->size, member->packed_size);
     *storage = (Storage){{file.start + start, member->packed_size},
                          member->size,
                          contents.is_mapped,

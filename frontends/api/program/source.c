@@ -5,6 +5,7 @@
 #include "frontends/api/program/export.h"
 #include "ir/bytecode/bytecode.h"
 #include "ir/bytecode/export.h"
+#include "ir/graph/limits.h"
 #include "ir/graph/verify.h"
 #include "ir/text/text.h"
 #include "passes/pipeline.h"
@@ -19,6 +20,7 @@ static Error *load(Arena *arena, const void *source, size_t size, Location start
             ? read_bytecode(arena, export.bytecode, export.size, module)
             : read_module(arena, size ? source : "", size, start, module));
     TRY(verify_module(*module));
+    TRY(check_limits(*module));
     return unwrap_export(arena, export.platform_index, module);
 }
 

@@ -125,9 +125,7 @@ Error *infer_dynamic_gather(const Typing *t) {
 }
 
 static Error *check_updates(const Typing *t, const Indexing *x, Type updates) {
-    Dims any = dims_copy(type_dims(x->operand));
-    for (int d = 0; d < any.count; d++)
-        any.items[d] = UNKNOWN_DIM;
+    Dims any = dims_filled(x->operand.rank, UNKNOWN_DIM);
     Type wanted;
     TRY(windows_type(t, x, dims_view(&any), &wanted));
     REQUIRE(merge_shape(t, &updates, wanted),

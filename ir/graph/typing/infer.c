@@ -13,12 +13,13 @@ Error *verify_type(Arena *arena, Type type) {
         TRY(verify_type(arena, type.members[i]));
     REQUIRE(type.kind != TYPE_UNSET, "a type is missing");
     if (type.rank > MAX_RANK)
-        return error_new(ERROR_UNSUPPORTED, "ranks above %d are unsupported", MAX_RANK);
+        return error_new(ERROR_UNSUPPORTED, "a rank above %d is not supported", MAX_RANK);
     int64_t bytes = element_bytes(type.element);
     for (int d = 0; d < type.rank; d++)
         REQUIRE(type.dims[d] >= UNKNOWN_DIM &&
                     checked_multiply(bytes, max_i64(type.dims[d], 1), &bytes),
-                "%s is too large", type_string(arena, type));
+                "%s is too large: its size in bytes does not fit in 64 bits",
+                type_string(arena, type));
     return NULL;
 }
 

@@ -137,9 +137,7 @@ Error *infer_dynamic_reduce_window(const Typing *t) {
     REQUIRE(
         type_same_shape(padding, type_tensor(t->arena, padding.element, 2, INTS(rank, 2).items)),
         "the padding must have %d pairs, but is %s", rank, show_type(t, padding));
-    Dims sizes = {0};
-    while (sizes.count < rank)
-        dims_push(&sizes, UNKNOWN_DIM);
+    Dims sizes = dims_filled(rank, UNKNOWN_DIM);
     return give_accumulated(t, type_tensor(t->arena, input.element, rank, sizes.items), (Ints){0});
 }
 

@@ -91,7 +91,7 @@ Type with_dim_size(const Typing *t, Type type, int64_t dimension, int64_t size) 
 
 Error *append_sizes(Dims *shape, Ints sizes) {
     if (shape->count + sizes.count > MAX_RANK)
-        return error_new(ERROR_UNSUPPORTED, "ranks above %d are unsupported", MAX_RANK);
+        return error_new(ERROR_UNSUPPORTED, "a rank above %d is not supported", MAX_RANK);
     for (int i = 0; i < sizes.count; i++)
         dims_push(shape, sizes.items[i]);
     return NULL;

@@ -142,7 +142,8 @@ void print_bare_attribute(Text *text, const Op *op, AttributeKey key) {
         break;
     case ATTRIBUTE_LITERAL:
         print_literal(text, op_attribute(op, key)->literal,
-                      op->opcode == OP_CONSTANT_LIKE || op->results[0].type.kind == TYPE_SCALAR);
+                      op->opcode == OP_CONSTANT_LIKE ||
+                          (op->opcode == OP_CONSTANT && op->results[0].type.kind == TYPE_SCALAR));
         break;
     }
 }

@@ -1,15 +1,15 @@
 #include "passes/rewrite/sort/positions.h"
 
 static bool holds_positions(Element element, int64_t length) {
-    int bits = element_bits(element) - element_is(element, KIND_SIGNED);
-    return element_is(element, KINDS_INTEGER) &&
-           low_bits((uint64_t)length - 1, bits) == (uint64_t)length - 1;
+    return element_is(element, KINDS_INTEGER) && length - 1 <= element_largest_index(element);
 }
 
 static bool literal_counts(const Literal *literal, int axis, bool down) {
     int64_t length = literal->type.dims[axis], inner = 1;
     for (int d = axis + 1; d < literal->type.rank; d++)
         inner *= literal->type.dims[d];
+    if (literal->splat)
+        return length == 1 && literal_int(literal, 0) == 0;
     for (int64_t i = 0; i < type_count(literal->type); i++) {
         int64_t position = i / inner % length;
         if (literal_int(literal, i) != (down ? length - 1 - position : position))

@@ -73,9 +73,8 @@ static const Value *build_taken(Builder *b, const Value *x, const Value *indices
     if (positions != POSITIONS_NONE)
         return build_convert(b, indices, x->type.element);
 
-    Dims batch = dims_except(x->type.rank, INTS(axis), (Ints){0}), ones = {0};
-    while (ones.count < x->type.rank)
-        dims_push(&ones, 1);
+    Dims batch = dims_except(x->type.rank, INTS(axis), (Ints){0});
+    Dims ones = dims_filled(x->type.rank, 1);
     return build_value(
         b, (OpSpec){OP_GATHER, OPERANDS(x, indices),
                     ATTRIBUTES({ATTR_COLLAPSED_SLICE_DIMS, .ints = INTS(axis)},

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "ir/graph/build.h"
+#include "ir/graph/limits.h"
 #include "ir/graph/rewriter.h"
 #include "ir/graph/verify.h"
 #include "ir/text/text.h"
@@ -135,7 +136,7 @@ static const Case REFUSED[] = {
     {"concatenate", "{" INT_OF(dimension, 0) "}",
      "4611686018427387904xi8 4611686018427387904xi8 -> *xi8", "too large"},
     {"dynamic_reshape", "", "?xf32 2xi64=[2,-1] -> *xf32", "negative size"},
-    {"dynamic_reshape", "", "?xf32 33xi64 -> *xf32", "ranks above 32"},
+    {"dynamic_reshape", "", "?xf32 33xi64 -> *xf32", "rank above 32"},
     {"dynamic_iota", "{" INT_OF(iota_dimension, 0) "}", "1xui64=18446744073709551615 -> *xf32",
      "too large"},
     {"dynamic_update_slice", "", "3xf32 4xf32 i32 -> 3xf32", "does not fit"},
@@ -183,7 +184,8 @@ static const char *text_of(const Case *c) {
 static Error *read_and_verify(const char *text) {
     const Module *module;
     TRY(read_module(test_arena(), text, strlen(text), (Location){"test", 1, 1}, &module));
-    return verify_module(module);
+    TRY(verify_module(module));
+    return check_limits(module);
 }
 
 static const char *last_result_type(const char *text) {
@@ -265,7 +267,8 @@ static Error *call_chain(int length, bool is_closed) {
 }
 
 static void recursion_is_found_however_deep(void) {
-    ASSERT_OK(call_chain(20000, false));
+    ASSERT_OK(call_chain(18, false));
+    ASSERT_ERROR(call_chain(20000, false), "more than 256 deep");
     ASSERT_ERROR(call_chain(20000, true), "@f7 is recursive");
 }
 

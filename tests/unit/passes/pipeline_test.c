@@ -52,26 +52,6 @@ static void composites_of_chlo_ops_become_those_ops(void) {
     CHECK_PASSES("inline", top_k, "TopK(%0)#1");
 }
 
-static const char *tower(int height, int calls) {
-    Text text = {0};
-    for (int i = 0; i <= height; i++) {
-        text_printf(&text, "func.func @f%d() {\n", i);
-        for (int j = 0; j < calls && i < height; j++)
-            text_printf(&text, "call @f%d() : () -> ()\n", i + 1);
-        text_append(&text, "return\n}\n");
-    }
-    const char *copy = FORMAT("%s", text.chars);
-    text_free(&text);
-    return copy;
-}
-
-static void inlining_has_limits(void) {
-    ASSERT_OK(try_passes("inline", tower(10, 2)));
-    ASSERT_ERROR(try_passes("inline", tower(100, 2)), "@f0 has more than 1048576 ops");
-    ASSERT_OK(try_passes("inline", tower(256, 1)));
-    ASSERT_ERROR(try_passes("inline", tower(20000, 1)), "more than 256 deep");
-}
-
 static void tuples_and_tokens_become_their_leaves(void) {
 #define PAIR "tuple<!stablehlo.token, tuple<tensor<i1>, tensor<2xf32>>>"
 #define INNER "tuple<tensor<i1>, tensor<2xf32>>"
@@ -136,7 +116,7 @@ static void a_dynamic_program_is_rewritten_again_for_its_shapes(void) {
 }
 
 TEST_MAIN(TEST(calls_are_inlined_and_their_functions_dropped),
-          TEST(composites_of_chlo_ops_become_those_ops), TEST(inlining_has_limits),
+          TEST(composites_of_chlo_ops_become_those_ops),
           TEST(tuples_and_tokens_become_their_leaves), TEST(if_becomes_case),
           TEST(scalars_become_tensors), TEST(passes_say_what_they_need),
           TEST(a_dynamic_program_is_rewritten_again_for_its_shapes))
