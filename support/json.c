@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 32 };
+enum { MAX_DEPTH = 32, HIGH_SURROGATES = 0xd800, LOW_SURROGATES = 0xdc00 };
+
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 typedef struct {
     Arena *arena;
@@ -39,7 +41,24 @@ static bool take(Reader *r, const char *word) {
     return found;
 }
 
-// Reads what follows a backslash. Surrogates are encoded one by one, which keeps them distinct.
+// The number in a `uXXXX`, or -1.
+static int code_unit(const char *at) {
+    char digits[5] = {0};
+    for (int i = 0; i < 4; i++)
+        if (*at != 'u' || !isxdigit((unsigned char)(digits[i] = at[1 + i])))
+            return -1;
+    return (int)strtol(digits, NULL, 16);
+}
+
+static void append_utf8(Text *text, int code) {
+    static const int LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    text_printf(text, "%c", LEADS[more] | code >> 6 * more);
+    while (more-- > 0)
+        text_printf(text, "%c", 0x80 | (code >> 6 * more & 0x3f));
+}
+
+// Reads what follows a backslash.
 static bool read_escape(Reader *r, Text *text) {
     static const char NAMES[] = "\"\\/bfnrt", MEANINGS[] = "\"\\/\b\f\n\r\t";
     const char *name = *r->at ? strchr(NAMES, *r->at) : NULL;
@@ -48,14 +67,16 @@ static bool read_escape(Reader *r, Text *text) {
         r->at++;
         return true;
     }
-    if (*r->at != 'u' || strspn(r->at + 1, "0123456789abcdefABCDEF") < 4)
+    int code = code_unit(r->at);
+    if (code < 0)
         return false;
-    int code = (int)strtol(arena_string(r->arena, r->at + 1, 4), NULL, 16);
-    int more = (code >= 0x80) + (code >= 0x800);
-    text_printf(text, "%c", (more == 2 ? 0xe0 : more * 0xc0) | code >> 6 * more);
-    while (more-- > 0)
-        text_printf(text, "%c", 0x80 | (code >> 6 * more & 0x3f));
-    r->at += 5;
+    r->at += strlen("uXXXX");
+    int low = code >> 10 == HIGH_SURROGATES >> 10 && *r->at == '\\' ? code_unit(r->at + 1) : -1;
+    if (low >> 10 == LOW_SURROGATES >> 10) {
+        code = 0x10000 + ((code - HIGH_SURROGATES) << 10) + low - LOW_SURROGATES;
+        r->at += strlen("\\uXXXX");
+    }
+    append_utf8(text, code);
     return true;
 }
 
@@ -151,6 +172,7 @@ Error *json_read(Arena *arena, const char *name, const char *chars, size_t lengt
     const char *copy = arena_string(arena, length ? chars : "", length);
     Reader r = {arena, copy, copy + length, copy, {name, 1, 1}};
     Json *root = ARENA_NEW(arena, Json);
+    take(&r, BYTE_ORDER_MARK);
     TRY(read_value(&r, 0, root));
     advance(&r);
     *json = root;

@@ -186,6 +186,7 @@ class Literals(ArrayTest):
         for literal, wanted in [
             ("2x3xf32=[[0, 1, 2], [3, 4, 5]]", SIX),
             ("4xf64=-0,1e-320,-inf,0x1p-3", np.array([-0.0, 1e-320, -np.inf, 0.125])),
+            ("1024x0xui8=0", np.zeros((1024, 0), "u1")),
             ("2x2xf16=0.1", np.full((2, 2), 0.1, "f2")),
             ("2xi64=-9223372036854775808,010", np.array([-(2**63), 10], "i8")),
             ("ui64=18446744073709551615", np.array(2**64 - 1, "u8")),
@@ -213,6 +214,7 @@ class Literals(ArrayTest):
             self.refused(["run", "p.mlir", literal], message)
         for literal in [
             "i8=128",
+            "0xi8=128",
             "ui8=-1",
             "i4=-9",
             "i32=1.5",

@@ -116,10 +116,17 @@ class Names(WeightsTest):
             self.write(f"model/{shard}", safetensors(part))
         index = self.write("model/index.json", json.dumps({"weight_map": shards}))
         self.gives([LAYERS, index, "x.npy"], layers(X))
+        edited = "\ufeff\n" + json.dumps({"weight_map": shards}, indent="\t")
+        self.gives([LAYERS, self.write(index, edited.replace("\n", "\r\n")), "x.npy"], layers(X))
         (self.folder / "model/1.safetensors").unlink()
         self.refused(["run", LAYERS, index, "x.npy"], "model/1.safetensors: No such file")
         self.write(index, json.dumps({"weight_map": {"a": "../w.safetensors"}}))
         self.refused(["run", LAYERS, index, "x.npy"], "beside the index")
+
+    def test_names_beyond_ascii(self):
+        weights = {"größe": np.float32(1), "重み": np.float32(2), "\U0001d703": np.float32(3)}
+        self.write("p.mlir", with_names(*weights))
+        self.gives(["p.mlir", self.write("w.safetensors", safetensors(weights))], 1, 2, 3)
 
     def test_a_named_value_overrides_a_file(self):
         changed = WEIGHTS | {"layers.1.bias": np.array([5, 60])}
@@ -176,6 +183,15 @@ class Cast(WeightsTest):
         self.refused(["run", "p.mlir", "in.npz"], "arr_0.npy: .*x70xf64>; --cast converts it")
         wanted = [a.astype(t) for a, t in zip(arrays, ["f4", "i4", "u1", "c8"])]
         self.gives(["p.mlir", "in.npz", "--cast"], *wanted)
+
+    def test_the_commonest_slips_name_it(self):
+        for wide, element in ("f8", "f32"), ("i8", "i32"):
+            self.write("p.mlir", with_names("a").replace("f32", element))
+            np.save(self.folder / "a.npy", np.array(7, wide))
+            self.write("a.safetensors", safetensors({"a": np.array(7, wide)}))
+            for file in "a.npy", "a.safetensors":
+                self.refused(["run", "p.mlir", file], "64>; --cast converts it")
+                self.gives(["p.mlir", file, "--cast"], 7)
 
     def test_it_refuses_to_lose_a_value(self):
         for value, element in [

@@ -107,7 +107,11 @@ Error *safetensors_list(yoke_arrays *arrays, const char *path, FileContents file
 // An index is JSON too: {"weight_map": {"name": "model-00001-of-00002.safetensors", ...}}
 
 bool is_shard_index(Bytes file) {
-    return file.size && file.size <= MAX_HEADER_BYTES && file.start[0] == '{';
+    static const char BEFORE[] = "\xEF\xBB\xBF \t\r\n"; // a byte-order mark, and white space
+    size_t at = 0;
+    while (at < file.size && memchr(BEFORE, file.start[at], strlen(BEFORE)))
+        at++;
+    return at < file.size && file.size <= MAX_HEADER_BYTES && file.start[at] == '{';
 }
 
 static Error *add_shard(Arena *scratch, yoke_arrays *arrays, const char *name) {

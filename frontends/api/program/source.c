@@ -3,6 +3,7 @@
 
 #include "frontends/api/options.h"
 #include "frontends/api/program/export.h"
+#include "frontends/api/program/foreign.h"
 #include "ir/bytecode/bytecode.h"
 #include "ir/bytecode/export.h"
 #include "ir/graph/limits.h"
@@ -11,14 +12,22 @@
 #include "passes/pipeline.h"
 #include "passes/rank/rank.h"
 
+static Error *read_source(Arena *arena, const void *source, size_t size, Location start,
+                          Export *export, const Module **module) {
+    *export = (Export){source, size, .platform_index = -1};
+    if (is_export(source, size))
+        TRY(read_export(arena, source, size, export));
+    return is_bytecode(export->bytecode, export->size)
+               ? read_bytecode(arena, export->bytecode, export->size, module)
+               : read_module(arena, size ? source : "", size, start, module);
+}
+
 static Error *load(Arena *arena, const void *source, size_t size, Location start,
                    const Module **module) {
-    Export export = {source, size, .platform_index = -1};
-    if (is_export(source, size))
-        TRY(read_export(arena, source, size, &export));
-    TRY(is_bytecode(export.bytecode, export.size)
-            ? read_bytecode(arena, export.bytecode, export.size, module)
-            : read_module(arena, size ? source : "", size, start, module));
+    Export export;
+    Error *error = read_source(arena, source, size, start, &export, module);
+    if (error)
+        return error_first(explain_foreign(source, size), error);
     TRY(verify_module(*module));
     TRY(check_limits(*module));
     return unwrap_export(arena, export.platform_index, module);

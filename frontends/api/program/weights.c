@@ -37,6 +37,8 @@ int yoke_program_find_input(const yoke_program *program, const char *name) {
 
 // Matching
 
+enum { MAX_ROOT_DEPTH = 32 }; // keeps the search linear in the length of a name
+
 typedef struct {
     const char *path;
     int depth, votes;
@@ -53,7 +55,8 @@ static Error *find_root(Arena *arena, const Map *names, const yoke_program *prog
     LIST(Root *) roots = {0};
     for (int i = 0; i < yoke_program_input_count(program); i++) {
         const char *path = input_path(arena, program, i), *rest = path;
-        for (int depth = 0; *rest && depth < MAX_RANK; depth++, rest = strchr(rest, '/') + 1) {
+        for (int depth = 0; *rest && depth < MAX_ROOT_DEPTH;
+             depth++, rest = strchr(rest, '/') + 1) {
             if (!map_find(names, rest, strlen(rest)))
                 continue;
             size_t length = (size_t)(rest - path);

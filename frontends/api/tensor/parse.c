@@ -121,10 +121,12 @@ static Error *parse(Arena *arena, yoke_context *context, const char *text, yoke_
     TRY(type_import(type, &literal.type));
     Words words = split_values(arena, equals + 1);
     int64_t count = type_count(literal.type);
-    if (words.count != count && !(words.count == 1 && count > 0))
+    if (words.count != count && words.count != 1)
         return error_new(ERROR_INVALID, "the shape holds %" PRId64 " value%s, but got %d", count,
                          count == 1 ? "" : "s", words.count);
     TRY(yoke_tensor_new(context, type, tensor, &literal.data));
+    if (count == 0) // the one value that fills it is still checked
+        literal.data = literal_new_splat(arena, literal.type)->data;
     return fill(words, &literal);
 }
 

@@ -104,7 +104,7 @@ static int64_t parse_enum(Parser *p, AttributeKey key) {
         expect(l, "<");
         accept(l, spelling->mnemonic);
     }
-    Span name = peek(l, "\"") ? lex_quoted(l) : lex_word(l, spelling->mnemonic);
+    Span name = lex_key(l, spelling->mnemonic);
     int value = 0;
     while (spelling->names[value] && !span_is(name, spelling->names[value]))
         value++;

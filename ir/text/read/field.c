@@ -15,7 +15,7 @@ static Field skip_value(Parser *p, Span name, const char *stops) {
 void parse_fields(Parser *p, Fields *fields, const char *closer) {
     Lexer *l = p->l;
     for (int i = 0; next_item(l, i, closer); i++) {
-        Span name = peek(l, "\"") ? lex_quoted(l) : lex_word(l, "an attribute's name");
+        Span name = lex_key(l, "an attribute's name");
         LIST_PUSH(p->scratch, fields,
                   accept(l, "=") ? skip_value(p, name, ",") : (Field){name, l->at, l->at});
     }
@@ -61,7 +61,7 @@ const Field *enter_alias(Parser *p) {
 void parse_attribute_alias(Parser *p) {
     Span name = lex_name(p->l, '#', "an alias");
     expect(p->l, "=");
-    Field field = skip_value(p, name, "\n");
+    Field field = skip_value(p, name, "\r\n");
     map_store(p->scratch, &p->aliases, name.chars, (size_t)name.length,
               ARENA_COPY(p->scratch, Field, &field, 1));
 }

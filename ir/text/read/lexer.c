@@ -60,7 +60,7 @@ void seek(Lexer *l, const char *where) {
         where += strspn(where, " \t\r\n");
         if (where[0] != '/' || where[1] != '/')
             break;
-        where += strcspn(where, "\n");
+        where += strcspn(where, "\r\n");
     }
     l->at = where;
 }
@@ -77,18 +77,10 @@ bool fail_with(Lexer *l, const char *where, Error *error) {
     return false;
 }
 
-PRINTF_LIKE(2, 0) static Error *describe(ErrorKind kind, const char *format, va_list arguments) {
-    Text text = {0};
-    text_vprintf(&text, format, arguments);
-    Error *error = error_new(kind, "%s", text.chars);
-    text_free(&text);
-    return error;
-}
-
 bool fail_at(Lexer *l, const char *where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    Error *error = describe(ERROR_INVALID, format, arguments);
+    Error *error = error_vnew(ERROR_INVALID, format, arguments);
     va_end(arguments);
     return fail_with(l, where, error);
 }
@@ -96,7 +88,7 @@ bool fail_at(Lexer *l, const char *where, const char *format, ...) {
 bool fail_unsupported(Lexer *l, const char *where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    Error *error = describe(ERROR_UNSUPPORTED, format, arguments);
+    Error *error = error_vnew(ERROR_UNSUPPORTED, format, arguments);
     va_end(arguments);
     return fail_with(l, where, error);
 }
@@ -212,6 +204,10 @@ Span lex_quoted(Lexer *l) {
     return span_between(quote + 1, end);
 }
 
+Span lex_key(Lexer *l, const char *what) {
+    return peek(l, "\"") ? lex_quoted(l) : lex_word(l, what);
+}
+
 // string ::= `"` (character | `\` (`"` | `\` | `n` | `t` | hex-digit hex-digit))* `"`
 const char *lex_string(Lexer *l, Arena *arena) {
     Span quoted = lex_quoted(l);
@@ -271,7 +267,7 @@ static const char *step(Lexer *l, const char *c) {
     if (c[0] == '"')
         return (c = string_end(l, c)) ? c + 1 : l->end;
     if (c[0] == '/' && c[1] == '/')
-        return c + strcspn(c, "\n");
+        return c + strcspn(c, "\r\n");
     return c + (c[0] == '-' && c[1] == '>' ? 2 : 1);
 }
 
@@ -284,6 +280,14 @@ void skip_until(Lexer *l, const char *stops) {
         depth += (*c == '(' || *c == '[' || *c == '{' || *c == '<') - closes;
     }
     seek(l, c);
+}
+
+bool skip_past(Lexer *l, const char *token) {
+    const char *c = l->at;
+    while (*c && (*c != *token || strncmp(c, token, strlen(token)) != 0))
+        c = step(l, c);
+    seek(l, c);
+    return accept(l, token);
 }
 
 void skip_group(Lexer *l, const char *opener) {

@@ -69,6 +69,8 @@ Span lex_word(Lexer *l, const char *what);
 Span lex_name(Lexer *l, char sigil, const char *what);
 // What is between the quotes, escapes and all.
 Span lex_quoted(Lexer *l);
+// That, or a word.
+Span lex_key(Lexer *l, const char *what);
 const char *lex_string(Lexer *l, Arena *arena);
 // @name, without its sigil.
 const char *lex_symbol(Lexer *l, Arena *arena);
@@ -79,6 +81,8 @@ bool lex_bool(Lexer *l);
 
 // Skips tokens and bracketed groups, up to one of `stops` or a bracket that closes an outer group.
 void skip_until(Lexer *l, const char *stops);
+// Skips all up to the next such token, and the token. Returns false if there is none.
+bool skip_past(Lexer *l, const char *token);
 // Skips `opener`, and all up to the bracket that closes it.
 void skip_group(Lexer *l, const char *opener);
 

@@ -2,8 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ir/graph/verify.h"
 #include "ir/text/decimal.h"
 #include "ir/text/read/parser.h"
+
+static const char BLOB_START[] = "\"0x";
 
 static const char *skip_digits(const char *c) {
     while (is_digit(*c))
@@ -121,14 +124,24 @@ static Literal *unpack_booleans(Parser *p, Type type, const char *digits) {
     return literal;
 }
 
-// blob ::= `"0x` (hex-digit hex-digit)* `"`, for the bytes of every element or of a splat's one
-static Literal *parse_blob(Parser *p, Type type) {
-    const char *where = p->l->at, *digits = where + strlen("\"0x");
-    int64_t length = (int64_t)strspn(digits, "0123456789abcdefABCDEF"), bytes = length / 2;
-    if (digits[length] != '"' || length % 2)
-        fail_at(p->l, where, "expected pairs of hexadecimal digits");
-    seek(p->l, digits + length + (digits[length] != '\0'));
+static bool is_blob(const char *at) {
+    return strncmp(at, BLOB_START, strlen(BLOB_START)) == 0;
+}
 
+// blob ::= `"0x` (hex-digit hex-digit)* `"`, for the bytes of every element or of a splat's one
+// They come after `skipped` bytes that mean something else.
+static Literal *parse_blob(Parser *p, Type type, int skipped) {
+    const char *where = p->l->at;
+    const char *first = is_blob(where) ? where + strlen(BLOB_START) : where;
+    const char *end = first + strspn(first, "0123456789abcdefABCDEF");
+    int64_t bytes = (end - first) / 2 - skipped;
+    if (first == where || *end != '"' || (end - first) % 2 || bytes < 0) {
+        fail_at(p->l, where, "expected \"0x and pairs of hexadecimal digits");
+        return literal_new_splat(p->arena, type);
+    }
+    seek(p->l, end + 1);
+
+    const char *digits = first + 2 * skipped;
     bool is_splat = bytes == element_bytes(type.element) && type_count(type) != 1;
     if (type.element == ELEMENT_I1 && bytes != type_count(type) &&
         bytes == ceil_div(type_count(type), 8))
@@ -147,18 +160,15 @@ static Literal *parse_blob(Parser *p, Type type) {
 static bool check_literal_type(Parser *p, const char *where, Type type) {
     if (type.kind != TYPE_TENSOR || !type_is_static(type))
         return fail_at(p->l, where, "a constant needs a tensor type with a static shape");
-    int64_t bytes = ints_contain(type_dims(type), 0) ? 0 : element_bytes(type.element);
-    for (int d = 0; d < type.rank; d++)
-        if (!checked_multiply(bytes, type.dims[d], &bytes))
-            return fail_at(p->l, where, "%s is too large", type_string(p->scratch, type));
-    return true;
+    Error *error = verify_type(p->scratch, type);
+    return !error || fail_with(p->l, where, error);
 }
 
 // elements ::= blob | nest | element | nothing, if there are none
 static const Literal *parse_elements(Parser *p, Type type, const char *end) {
     Lexer *l = p->l;
-    if (strncmp(l->at, "\"0x", 3) == 0)
-        return parse_blob(p, type);
+    if (is_blob(l->at))
+        return parse_blob(p, type, 0);
     if (!peek(l, "[") && !peek(l, ">")) {
         Literal *splat = literal_new_splat(p->arena, type);
         parse_element(p, splat, 0);
@@ -175,8 +185,33 @@ static const Literal *parse_elements(Parser *p, Type type, const char *end) {
     return literal;
 }
 
-// dense ::= `dense` `<` elements `>` `:` tensor
-static const Literal *parse_dense(Parser *p) {
+static void fail_elided(Lexer *l, const char *where) {
+    fail_at(l, where,
+            "this constant was elided when the program was printed, so its elements are not in the "
+            "file: print it without a limit on large constants, or save it as bytecode");
+}
+
+// resource ::= key, for a blob that starts with its alignment
+static const Literal *parse_resource(Parser *p, Type type) {
+    enum { ALIGNMENT_BYTES = 4 };
+    Lexer *l = p->l;
+    const char *where = l->at;
+    Resource *resource = find_resource(p, lex_key(l, "the name of a resource"));
+    if (!resource) {
+        fail_elided(l, where);
+        return literal_new_splat(p->arena, type);
+    }
+    if (!resource->literal || !type_equal(resource->literal->type, type)) {
+        const char *next = l->at;
+        seek(l, resource->blob);
+        resource->literal = parse_blob(p, type, ALIGNMENT_BYTES);
+        seek(l, next);
+    }
+    return resource->literal;
+}
+
+// dense ::= (`dense` `<` elements | `dense_resource` `<` resource) `>` `:` tensor
+static const Literal *parse_dense(Parser *p, bool is_resource) {
     Lexer *l = p->l;
     const char *open = l->at;
     skip_group(l, "<");
@@ -187,7 +222,7 @@ static const Literal *parse_dense(Parser *p) {
     if (!check_literal_type(p, open, type) || l->error)
         return literal_new_splat(p->arena, type_rank0(ELEMENT_I1));
     seek(l, open + 1);
-    const Literal *literal = parse_elements(p, type, end);
+    const Literal *literal = is_resource ? parse_resource(p, type) : parse_elements(p, type, end);
     expect(l, ">");
     seek(l, next);
     return literal;
@@ -237,11 +272,15 @@ static const Literal *parse_scalar(Parser *p) {
 const Literal *parse_literal(Parser *p) {
     Lexer *l = p->l;
     if (accept(l, "dense"))
-        return parse_dense(p);
+        return parse_dense(p, false);
+    if (accept(l, "dense_resource"))
+        return parse_dense(p, true);
     if (accept(l, "#complex.number"))
         return parse_complex(p);
-    if (peek(l, "dense_resource") || peek(l, "sparse"))
-        fail_unsupported(l, l->at, "%.*s constants are not supported", SPAN(peek_word(l)));
+    if (peek(l, "opaque")) // as older versions of MLIR elide
+        fail_elided(l, l->at);
+    if (peek(l, "sparse"))
+        fail_unsupported(l, l->at, "sparse constants are not supported");
     if (!is_digit(*l->at) && !peek(l, "-") && !peek(l, "true") && !peek(l, "false"))
         fail_expected(l, "a constant");
     return parse_scalar(p);

@@ -255,7 +255,7 @@ static void parse_item(Reader *r) {
     } else if (peek(l, "{-#")) {
         skip_group(l, "{");
     } else {
-        Span name = is_generic ? lex_quoted(l) : lex_word(l, WANTED);
+        Span name = lex_key(l, WANTED);
         if (span_is(name, "func.func"))
             parse_function(r, name, is_generic);
         else if (span_is(name, "module") || span_is(name, "builtin.module"))

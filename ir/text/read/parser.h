@@ -27,8 +27,9 @@ typedef struct {
     Arena *arena;   // the module's
     Arena *scratch; // all else
     Assembler out;
-    Map aliases; // a Field for each #name, and a Type for each !name
-    Map bounds;  // the bounds of a type's dimensions, by its `dims`; negative for none
+    Map aliases;   // a Field for each #name, and a Type for each !name
+    Map bounds;    // the bounds of a type's dimensions, by its `dims`; negative for none
+    Map resources; // by name, filled on first use
 
     // The function being read.
     Map values;
@@ -50,6 +51,16 @@ void parse_type_alias(Parser *p);
 // The bits of one real number, integer or boolean.
 uint64_t parse_number(Parser *p, Element element);
 const Literal *parse_literal(Parser *p);
+
+// resource.c
+
+typedef struct {
+    const char *blob;
+    const Literal *literal; // what it was last read as, so that its uses share one copy
+} Resource;
+
+// NULL if the file has none of that name.
+Resource *find_resource(Parser *p, Span name);
 
 // field.c
 

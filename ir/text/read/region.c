@@ -133,7 +133,7 @@ static Role parse_op(Parser *p) {
     p->op = (OpText){.where = l->at};
     Draft d = {.location = locate(l, l->at)};
     bool is_generic = peek(l, "\"");
-    Span name = is_generic ? lex_quoted(l) : lex_word(l, "an op");
+    Span name = lex_key(l, "an op");
     resolve_name(p, p->op.where, name, &d);
     l->subject = name;
     if (is_generic)

@@ -357,7 +357,7 @@ static void out_of_scope(void) {
         {"%r = stablehlo.abs %x : tensor<4x!quant.uniform<i8:f32, 1.0>>",
          "stablehlo.abs: quantised"},
         {"%r = stablehlo.abs %x : memref<4xf32>", "memref"},
-        {"%r = stablehlo.constant dense_resource<blob> : tensor<4xf32>", "dense_resource"},
+        {"%r = stablehlo.constant sparse<[[0]], [1.0]> : tensor<4xf32>", "sparse"},
         {FORMAT("%%r = stablehlo.abs %%x : tensor<%sf32>", repeated("1x", MAX_RANK + 1)),
          "rank above"},
         {FORMAT("%%r = stablehlo.abs %%x : %s", repeated("tuple<", 100000)), "nesting"},
