@@ -78,8 +78,9 @@ bool device_is_called(const DeviceInfo *device, const char *wanted) {
     if (!is_of_backend(wanted, device->name))
         return false;
     const char *which = strchr(wanted, ':');
-    if (!which++ || strcmp(device->name, wanted) == 0)
+    if (!which || strcmp(device->name, wanted) == 0)
         return true;
+    which++;
     bool is_number = !which[strspn(which, "0123456789")];
     return !is_number && strcasestr(device->description, which);
 }

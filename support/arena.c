@@ -7,7 +7,11 @@
 
 enum { ALIGNMENT = 16, TENSOR_ALIGNMENT = 64, FIRST_CAPACITY = 4 };
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { CHUNK_BYTES = 0 }; // a chunk for each allocation, so that overruns are seen
 #else
 enum { CHUNK_BYTES = 32 << 10 };

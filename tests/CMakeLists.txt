@@ -52,6 +52,7 @@ if(YOKE_SANITIZE_THREADS)
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(libfuzzer)
 
 function(add_conformance_test name)
   add_test(NAME conformance_${name} COMMAND yoke check tests/conformance ${ARGN}

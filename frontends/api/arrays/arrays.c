@@ -33,8 +33,7 @@ static Error *list(yoke_arrays *arrays, FileContents file) {
                      file.size ? "not a .npy, .npz or .safetensors file" : "the file is empty");
 }
 
-// Takes over the file.
-static Error *open_contents(const char *name, FileContents file, yoke_arrays **arrays) {
+Error *arrays_open(const char *name, FileContents file, yoke_arrays **arrays) {
     Arena *arena = arena_new();
     yoke_arrays *made = ARENA_NEW(arena, yoke_arrays);
     *made = (yoke_arrays){1, arena, arena_printf(arena, "%s", name)};
@@ -50,14 +49,14 @@ yoke_error *yoke_arrays_open(const char *path, yoke_arrays **arrays) {
     *arrays = NULL;
     FileContents file;
     TRY(file_read(path, &file));
-    return open_contents(path, file, arrays);
+    return arrays_open(path, file, arrays);
 }
 
 yoke_error *yoke_arrays_open_descriptor(int descriptor, const char *name, yoke_arrays **arrays) {
     *arrays = NULL;
     FileContents file;
     TRY(file_read_descriptor(descriptor, name, &file));
-    return open_contents(name, file, arrays);
+    return arrays_open(name, file, arrays);
 }
 
 int yoke_arrays_count(const yoke_arrays *arrays) {

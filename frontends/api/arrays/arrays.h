@@ -47,6 +47,8 @@ struct yoke_arrays {
 
 // arrays.c
 
+// Takes over the file.
+MUST_USE Error *arrays_open(const char *name, FileContents file, yoke_arrays **arrays);
 yoke_arrays *arrays_retain(yoke_arrays *arrays);
 
 static inline Bytes file_bytes(FileContents file) {
