@@ -5,7 +5,7 @@
 #include "ir/graph/verify.h"
 #include "passes/cluster/shape.h"
 #include "passes/passes.h"
-#include "passes/rewrite/variables.h"
+#include "passes/rewrite/shapes/variables.h"
 #include "support/spelling.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 // over its memory; any other is copied first.
 #include <string.h>
 
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 #include "scheduler/custom_call.h"
 #include "scheduler/plan.h"
 

@@ -10,7 +10,7 @@
 
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
-#include "passes/rewrite/tf_index.h"
+#include "passes/rewrite/indexing/tf_index.h"
 
 bool refuse_op(Builder *b, const Op *op, const char *why) {
     return builder_fail(b, error_new(ERROR_UNSUPPORTED, "%s: %s", op_info(op)->name, why));

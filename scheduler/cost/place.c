@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "passes/cluster/parts/divide.h"
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 #include "scheduler/cost/model.h"
 #include "scheduler/cost/work.h"
 

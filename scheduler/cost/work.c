@@ -4,7 +4,7 @@
 
 #include "passes/cluster/reduction.h"
 #include "passes/lower/lower.h"
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 
 enum {
     GUESSED_TRIPS = 32,

@@ -31,7 +31,10 @@ class Examples(ExampleTest):
 
     def test_other_code_comes_from_programs_that_are_run(self):
         files = [*ROOT.glob("examples/*.c"), *ROOT.glob("examples/*.py")]
-        files += [ROOT / "tests/install/user/CMakeLists.txt", ROOT / "passes/rewrite/unroll.c"]
+        files += [
+            ROOT / "tests/install/user/CMakeLists.txt",
+            ROOT / "passes/rewrite/loops/unroll.c",
+        ]
         programs = [file.read_text() for file in files]
         programs += [block.text for block in blocks() if block.file_name()]
         for block in blocks():

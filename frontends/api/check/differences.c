@@ -3,7 +3,7 @@
 #include "frontends/api/check/baseline.h"
 #include "passes/cluster/extract.h"
 #include "passes/pipeline.h"
-#include "passes/rewrite/variables.h"
+#include "passes/rewrite/shapes/variables.h"
 
 static Error *compare_devices(const Trial *trial, const Baseline *baseline) {
     Arena *arena = arena_new();

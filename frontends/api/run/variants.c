@@ -7,7 +7,7 @@
 
 #include "frontends/api/tensor/tensor.h"
 #include "passes/pipeline.h"
-#include "passes/rewrite/variables.h"
+#include "passes/rewrite/shapes/variables.h"
 
 // One try at a variant. Those that failed are kept, since other calls may still be running them.
 typedef struct Attempt {

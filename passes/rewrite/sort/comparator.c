@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#include "passes/rewrite/arithmetic.h"
+#include "passes/rewrite/fold/arithmetic.h"
 #include "passes/rewrite/sort/positions.h"
 
 enum { MAX_NODES = 64, MAX_PROBES = 48 };

@@ -3,7 +3,7 @@
 #include "ir/graph/verify.h"
 #include "passes/passes.h"
 #include "passes/rank/rank.h"
-#include "passes/rewrite/variables.h"
+#include "passes/rewrite/shapes/variables.h"
 #include "tests/unit/oracle.h"
 #include "tests/unit/passes/outline.h"
 

@@ -1,4 +1,4 @@
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 #include "support/random.h"
 #include "tests/unit/graphs.h"
 

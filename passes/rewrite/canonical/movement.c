@@ -4,8 +4,8 @@
 //   broadcast(transpose(reverse(slice(x))))
 //
 // Slices have a file of their own.
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/fold.h"
 
 const Op *static_source(const Value *value, Opcode opcode) {
     const Op *op = value_from(value, opcode);

@@ -3,7 +3,7 @@
 //   dot_general %x, (transpose %y), [1] x [0]     =>   dot_general %x, %y, [1] x [1]
 //   transpose (dot_general %x, %y, [1] x [0])     =>   dot_general %y, %x, [0] x [1]
 #include "ir/graph/build.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
 
 typedef struct {
     const Value *value;

@@ -16,8 +16,8 @@
 #include "ir/graph/verify.h"
 #include "passes/passes.h"
 #include "passes/rank/rank.h"
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/indices.h"
+#include "passes/rewrite/fold/fold.h"
+#include "passes/rewrite/indexing/indices.h"
 
 static bool refuse_data_dependence(Builder *b, const Op *op, const char *what) {
     return builder_fail(

@@ -1,4 +1,4 @@
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 
 // Small enough that no sum below overflows.
 static const int64_t LARGEST = INT64_MAX / 8;

@@ -4,9 +4,9 @@
 //   reduce(%ones: 4x9 init: %zero) applies add across [1]    =>   constant dense<9>
 #include <math.h>
 
-#include "passes/rewrite/arithmetic.h"
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/arithmetic.h"
+#include "passes/rewrite/fold/fold.h"
 #include "passes/rewrite/widen.h"
 
 // How many elements go into each one of the result. Zero if either tensor is empty.

@@ -8,8 +8,8 @@
 //   dot_general %2, %y, contracting_dims = [1] x [0]
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/fold.h"
 
 // What a rule builds meets the rules again, and could so chase a chain as long as the program.
 enum { MAX_NESTED_RULES = 16 };

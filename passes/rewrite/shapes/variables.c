@@ -3,7 +3,7 @@
 //   func (%n: tensor<i64>), given 6           func (%n: tensor<i64>)
 //     %shape = reshape %n               =>      %shape = reshape 6
 //     %r = dynamic_iota %shape                  %r = dynamic_iota %shape
-#include "passes/rewrite/variables.h"
+#include "passes/rewrite/shapes/variables.h"
 
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"

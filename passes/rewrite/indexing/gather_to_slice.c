@@ -9,7 +9,7 @@
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
-#include "passes/rewrite/indices.h"
+#include "passes/rewrite/indexing/indices.h"
 
 // The dimensions of the operand that a window keeps.
 static Dims window_dims(const Op *op) {

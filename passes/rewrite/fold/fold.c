@@ -1,12 +1,12 @@
 //   %0 = constant dense<[2, 3]>
 //   %1 = slice %0 [1:2]              =>   %2 = constant dense<9>
 //   %2 = multiply %1, %1
-#include "passes/rewrite/fold.h"
+#include "passes/rewrite/fold/fold.h"
 
 #include <string.h>
 
 #include "ir/graph/build.h"
-#include "passes/rewrite/arithmetic.h"
+#include "passes/rewrite/fold/arithmetic.h"
 
 enum { SMALL = 256 }; // the most elements that folding writes out
 

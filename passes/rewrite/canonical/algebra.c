@@ -2,8 +2,8 @@
 // for floats x * 1 and x + -0 are x, but x + 0 and x * 0 stay; and complex numbers have none.
 #include <math.h>
 
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/fold.h"
 
 // What a splat may be, as bits.
 enum { ZERO = 1, NEGATIVE_ZERO = 2, ONE = 4, ALL_ONES = 8, LOWEST = 16, HIGHEST = 32 };

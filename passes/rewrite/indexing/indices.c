@@ -1,9 +1,9 @@
-#include "passes/rewrite/indices.h"
+#include "passes/rewrite/indexing/indices.h"
 
 #include <string.h>
 
 #include "ir/graph/build.h"
-#include "passes/rewrite/fold.h"
+#include "passes/rewrite/fold/fold.h"
 
 // Single elements
 

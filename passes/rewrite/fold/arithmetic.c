@@ -1,4 +1,4 @@
-#include "passes/rewrite/arithmetic.h"
+#include "passes/rewrite/fold/arithmetic.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 //   while (%i = 0, %h = %x) cond { %i < 2 } do { %i + 1, tanh %h }   =>   2, tanh (tanh %x)
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 
 enum { MOST_TRIPS = 8, MOST_OPS = 512, LARGE_TENSOR = 4096, TINY_TENSOR = 16 };
 

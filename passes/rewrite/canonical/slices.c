@@ -4,8 +4,8 @@
 //   %0 = concatenate (reshape %a), (reshape %b)
 //   %1 = slice %0 [1:2]                            =>   %b
 //   reshape %1
-#include "passes/rewrite/fold.h"
-#include "passes/rewrite/rules.h"
+#include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/fold.h"
 
 // The `count` indices from `start` on, `step` apart. There is at least one.
 typedef struct {

@@ -5,12 +5,12 @@
 //   %r = select(broadcast(clamp(0, %i, 4) == %i), gather(%x, %i), 0)
 //
 // A gather clamps what is out of range, so a select makes it zero. A scatter already drops it.
-#include "passes/rewrite/tf_index.h"
+#include "passes/rewrite/indexing/tf_index.h"
 
 #include "ir/graph/build.h"
 #include "ir/graph/rewriter.h"
 #include "passes/passes.h"
-#include "passes/rewrite/indices.h"
+#include "passes/rewrite/indexing/indices.h"
 
 // Indexes the dimensions from `first` to before `end`, with vectors that lie along
 // `index_vector_dim`. The indices' other dimensions take their place.
