@@ -4,7 +4,7 @@
 // A launch makes only so many trips, and leaves the state for the next. So an endless loop can be
 // cancelled, and a long one does not wake a GPU's watchdog.
 #include "passes/lower/lowering.h"
-#include "passes/rewrite/trips.h"
+#include "passes/rewrite/loops/trips.h"
 
 enum { MOST_PRIVATE_BYTES = 256, LAUNCH_WORK = 1 << 26, LEAST_TRIP_WORK = 16 };
 
