@@ -41,9 +41,9 @@ endforeach()
 if(YOKE_SANITIZE_THREADS)
   file(GLOB threaded CONFIGURE_DEPENDS ../scheduler/run/*.c ../frontends/api/run/*.c
        ../support/pool.c ../support/recycler.c ../backends/cache/cache.c ../backends/cpu/cpu.c
-       ../frontends/api/context.c ../frontends/api/program/program.c ../frontends/api/tensor/tensor.c
-       races.c unit/scheduler/executor_test.c unit/scheduler/queued_device.c)
-  add_executable(races_test ${threaded})
+       ../frontends/api/context.c ../frontends/api/program/program.c ../frontends/api/tensor/tensor.c)
+  add_executable(races_test ${threaded} sanitizers/races.c unit/scheduler/executor_test.c
+                 unit/scheduler/queued_device.c)
   set_target_properties(races_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(races_test PRIVATE -O1 -g -fsanitize=thread)
   target_link_options(races_test PRIVATE -fsanitize=thread)
