@@ -2,8 +2,13 @@
 //
 //   dot_general %x, (transpose %y), [1] x [0]     =>   dot_general %x, %y, [1] x [1]
 //   transpose (dot_general %x, %y, [1] x [0])     =>   dot_general %y, %x, [0] x [1]
+//
+// A transpose is also found behind the few ops that turn stored weights into numbers.
 #include "ir/graph/build.h"
 #include "passes/rewrite/canonical/rules.h"
+#include "passes/rewrite/fold/fold.h"
+
+enum { MOST_DECODING_OPS = 4 };
 
 typedef struct {
     const Value *value;
@@ -38,9 +43,50 @@ static const Value *dot_of_sides(Builder *b, const Side *lhs, const Side *rhs, T
                  .types = &type});
 }
 
+// For a conversion, a scale or an offset, the operand that it applies to; else NULL. They are cheap
+// enough to do twice, if the value has another use.
+static const Value *decoded_operand(const Value *value) {
+    static const Opcode DECODERS[] = {OP_CONVERT, OP_MULTIPLY, OP_ADD, OP_SUBTRACT};
+    const Op *op = NULL;
+    for (int i = 0; !op && i < COUNT_OF(DECODERS); i++)
+        op = static_source(value, DECODERS[i]);
+    const Value *decoded = NULL;
+    for (int i = 0; op && i < op->operand_count; i++) {
+        if (value_splat(op->operands[i]) || static_source(op->operands[i], OP_BROADCAST_IN_DIM))
+            continue;
+        if (decoded)
+            return NULL;
+        decoded = op->operands[i];
+    }
+    return decoded;
+}
+
+static const Op *find_transpose(const Value *value) {
+    for (int i = 0; value && i <= MOST_DECODING_OPS; i++, value = decoded_operand(value))
+        if (static_source(value, OP_TRANSPOSE))
+            return value->op;
+    return NULL;
+}
+
+// The value with its dimensions in the order that they had before its transpose.
+static const Value *undo_transpose(Builder *b, const Value *value, Ints inverse) {
+    const Value *decoded = decoded_operand(value), *operands[2];
+    if (!decoded)
+        return value->op->operands[0];
+    for (int i = 0; i < value->op->operand_count; i++) {
+        const Value *x = value->op->operands[i];
+        operands[i] = x == decoded ? undo_transpose(b, x, inverse) : build_transpose(b, x, inverse);
+    }
+    Type type = type_with_element(operands[0]->type, value->type.element);
+    OpSpec spec = op_spec(b, value->op);
+    spec.operands = operands;
+    spec.types = &type;
+    return build_value(b, spec);
+}
+
 // A transpose that reorders the free dimensions stays, since the result would need one instead.
-static bool absorb_transpose(Side *side) {
-    const Op *transpose = static_source(side->value, OP_TRANSPOSE);
+static bool absorb_transpose(Builder *b, Side *side) {
+    const Op *transpose = find_transpose(side->value);
     if (!transpose)
         return false;
     Ints permutation = op_ints(transpose, ATTR_PERMUTATION);
@@ -50,13 +96,15 @@ static bool absorb_transpose(Side *side) {
     before = dims_compose(permutation, dims_view(&before));
     if (!ints_equal(dims_view(&before), dims_view(&after)))
         return false;
+    Dims inverse = dims_inverse(permutation);
+    source.value = undo_transpose(b, side->value, dims_view(&inverse));
     *side = source;
     return true;
 }
 
 const Value *simplify_dot(Builder *b, const Op *op) {
     Side lhs = side_of(op, 0), rhs = side_of(op, 1);
-    bool left = absorb_transpose(&lhs), right = absorb_transpose(&rhs);
+    bool left = absorb_transpose(b, &lhs), right = absorb_transpose(b, &rhs);
     return left || right ? dot_of_sides(b, &lhs, &rhs, op->results[0].type) : NULL;
 }
 

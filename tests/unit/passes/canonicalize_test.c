@@ -226,6 +226,22 @@ static void dots_absorb_transposes(void) {
             "dot_general(transpose(%0), %1)");
 }
 
+static void dots_absorb_the_transposes_of_decoded_weights(void) {
+    const char *weights = "%t = transpose %w, dims = [1, 0] : (<4x3xi8>) -> <3x4xi8>\n"
+                          "%f = convert %t : (<3x4xi8>) -> <3x4xf32>\n";
+    const char *dot = "%r = dot_general %x, %y, contracting_dims = [1] x [0] : "
+                      "(<2x3xf32>, <3x4xf32>) -> <2x4xf32>";
+    BECOMES("%x: <2x3xf32>, %w: <4x3xi8>, %s: <4xf32>", "<2x4xf32>",
+            FORMAT("%s%%b = broadcast_in_dim %%s, dims = [1] : (<4xf32>) -> <3x4xf32>\n"
+                   "%%y = multiply %%f, %%b : <3x4xf32>\n%s",
+                   weights, dot),
+            "dot_general(%0, multiply(convert(%1), broadcast_in_dim(%2)))");
+    // Undoing this transpose would put one on the other tensor.
+    BECOMES("%x: <2x3xf32>, %w: <4x3xi8>, %s: <3x4xf32>", "<2x4xf32>",
+            FORMAT("%s%%y = multiply %%f, %%s : <3x4xf32>\n%s", weights, dot),
+            "dot_general(%0, multiply(convert(transpose(%1)), %2))");
+}
+
 static const char *reducing_splat(const char *element, const char *splat, const char *init,
                                   const char *op) {
     return main_text(
@@ -292,5 +308,6 @@ TEST_MAIN(TEST(algebra_with_a_constant_is_exact),
           TEST(so_does_its_spelling_in_stablehlo), TEST(chains_of_movement_merge),
           TEST(a_slice_picks_its_part_of_a_concatenation), TEST(constant_starts_are_clamped),
           TEST(elementwise_ops_run_before_broadcasts), TEST(dots_absorb_transposes),
-          TEST(trivial_reductions), TEST(a_known_branch_is_inlined),
-          TEST(unknown_shapes_are_left_alone), TEST(a_long_shift_register_needs_no_deep_stack))
+          TEST(dots_absorb_the_transposes_of_decoded_weights), TEST(trivial_reductions),
+          TEST(a_known_branch_is_inlined), TEST(unknown_shapes_are_left_alone),
+          TEST(a_long_shift_register_needs_no_deep_stack))
