@@ -25,6 +25,7 @@ typedef struct {
     LLVMBasicBlockRef loop_exit;
     LLVMValueRef *values; // by id; for a variable, its address
     Place *buffers, *arrays;
+    int vector_bytes, unfenced; // the second counts wide instructions since the last fence
 } Emitter;
 
 // The instructions that LLVM has one of its own for: an opcode, with its predicate if it compares,
@@ -358,7 +359,6 @@ static LLVMValueRef operation(const Emitter *e, const Inst *inst) {
     case K_SHUFFLE: return shuffle(e, inst, x);
     case K_ANY: return any(e, x[0], inst->args[0]->lanes);
     case K_LOAD: return load(e, inst);
-    case K_STORE: return store(e, inst, x[2]);
     case K_ATOMIC: return atomic(e, inst, x[1]);
     case K_PREFETCH: return prefetch(e, inst);
     case K_VARIABLE: return variable(e, x[0]);
@@ -422,6 +422,26 @@ static void emit_if(Emitter *e, const Inst *inst) {
     place_label(e, after);
 }
 
+// Without mask registers, a masked store is many times slower than a plain one, even if it clears
+// no lane.
+static void emit_store(Emitter *e, const Inst *inst) {
+    LLVMValueRef mask = argument(e, inst, 1), value = argument(e, inst, 2);
+    if (!mask || inst->args[0]->lanes > 1 || inst->lanes == 1 || e->vector_bytes == 64) {
+        store(e, inst, value);
+        return;
+    }
+    LLVMBasicBlockRef whole = new_label(e), part = new_label(e), after = new_label(e);
+    LLVMBuildCondBr(e->builder, any(e, LLVMBuildNot(e->builder, mask, ""), inst->lanes), part,
+                    whole);
+    place_label(e, whole);
+    plain(e, inst->array, LLVMBuildStore(e->builder, value, address_of(e, inst)));
+    LLVMBuildBr(e->builder, after);
+    place_label(e, part);
+    masked(e, inst, value);
+    LLVMBuildBr(e->builder, after);
+    place_label(e, after);
+}
+
 static void emit_loop(Emitter *e, const Inst *inst) {
     LLVMBasicBlockRef outer_exit = e->loop_exit, top = new_label(e);
     e->loop_exit = new_label(e);
@@ -437,6 +457,20 @@ static void emit_break_if(Emitter *e, const Inst *inst) {
     place_label(e, onward);
 }
 
+// A vector wider than a register is several chains of instructions, which lowering wants side by
+// side. To save registers, LLVM's scheduler would run them one after another. It moves nothing past
+// a label, and this intrinsic is a label and no more.
+static void keep_interleaved(Emitter *e, const Inst *inst) {
+    enum { FENCE_EVERY = 8 };
+    if (inst->scalar == K_VOID || inst->op == K_CONSTANT ||
+        inst->lanes * scalar_bits(inst->scalar) <= 8 * e->vector_bytes ||
+        ++e->unfenced < FENCE_EVERY)
+        return;
+    e->unfenced = 0;
+    LLVMValueRef note = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0));
+    call(e, "llvm.codeview.annotation", NULL, 0, &note);
+}
+
 static void emit_block(Emitter *e, const Block *block) {
     for (int i = 0; i < block->insts.count; i++) {
         const Inst *inst = block->insts.items[i];
@@ -445,8 +479,9 @@ static void emit_block(Emitter *e, const Block *block) {
         case K_IF: emit_if(e, inst); break;
         case K_LOOP: emit_loop(e, inst); break;
         case K_BREAK_IF: emit_break_if(e, inst); break;
+        case K_STORE: emit_store(e, inst); break;
         case K_BARRIER: break; // a group is one work-item
-        default: e->values[inst->id] = operation(e, inst);
+        default: e->values[inst->id] = operation(e, inst); keep_interleaved(e, inst);
         }
     }
 }
@@ -530,8 +565,12 @@ static LLVMTypeRef function_type(const Emitter *e) {
                             false);
 }
 
-LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *symbol) {
-    Emitter e = {.arena = arena_new(), .context = LLVMGetModuleContext(module), .module = module};
+LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *symbol,
+                      int vector_bytes) {
+    Emitter e = {.arena = arena_new(),
+                 .context = LLVMGetModuleContext(module),
+                 .module = module,
+                 .vector_bytes = vector_bytes};
     e.function = LLVMAddFunction(module, symbol, function_type(&e));
     e.entry = LLVMCreateBuilderInContext(e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);

@@ -15,6 +15,7 @@ typedef void (*KernelFunction)(Memory *const *buffers, const int64_t *arguments,
 int64_t cpu_local_bytes(const Kernel *kernel);
 
 // Adds a KernelFunction to the module.
-LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *symbol);
+LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *symbol,
+                      int vector_bytes);
 
 #endif

@@ -26,6 +26,7 @@ typedef struct {
 
 static struct {
     char *triple, *cpu, *features;
+    int vector_bytes;
 } host;
 
 static void find_host(void) {
@@ -34,6 +35,9 @@ static void find_host(void) {
     host.triple = LLVMGetDefaultTargetTriple();
     host.cpu = LLVMGetHostCPUName();
     host.features = LLVMGetHostCPUFeatures();
+    host.vector_bytes = strstr(host.features, "+avx512f") ? 64
+                        : strstr(host.features, "+avx2")  ? 32
+                                                          : 16;
 }
 
 static void start_llvm(void) {
@@ -43,9 +47,9 @@ static void start_llvm(void) {
 
 void jit_describe_host(DeviceInfo *info) {
     start_llvm();
-    bool is_x86 = strstr(host.triple, "x86_64"), has_avx512 = strstr(host.features, "+avx512f");
-    info->target.vector_bytes = has_avx512 ? 64 : strstr(host.features, "+avx2") ? 32 : 16;
-    info->target.vector_registers = is_x86 && !has_avx512 ? 16 : 32;
+    info->target.vector_bytes = host.vector_bytes;
+    info->target.vector_registers =
+        strstr(host.triple, "x86_64") && host.vector_bytes < 64 ? 16 : 32;
     unsigned major, minor, patch;
     LLVMGetVersion(&major, &minor, &patch);
     (void)snprintf(info->description, sizeof info->description, "%s, LLVM %u.%u.%u", host.cpu,
@@ -142,7 +146,8 @@ static void compile_range(void *argument, int64_t begin, int64_t end, int thread
     LLVMSetTarget(module, host.triple);
     LLVMSetModuleDataLayout(module, layout);
     for (int64_t i = begin; i < end; i++)
-        set_attributes(context, cpu_emit(module, compilation->kernels[i], symbol_of(i).chars));
+        set_attributes(context, cpu_emit(module, compilation->kernels[i], symbol_of(i).chars,
+                                         host.vector_bytes));
     compilation->errors[begin] = compile_module(module, machine, &compilation->objects[begin]);
     LLVMDisposeTargetData(layout);
     LLVMDisposeModule(module);
