@@ -138,9 +138,21 @@ static const Inst *divide(KernelBuilder *k, InstOp op, const Inst *x, const Inst
     return k_add(k, k_binary(k, op, a, y), k_binary(k, op, b, y));
 }
 
+static bool fits_narrower(const Inst *x) {
+    return x->scalar == K_I64 && x->facts.min >= INT32_MIN && x->facts.max <= INT32_MAX;
+}
+
+// A mask from 64-bit lanes takes twice the comparisons, and then has to be packed.
+static const Inst *compare_narrower(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
+    if (x->lanes + y->lanes == 2 || !is_linear(x) || !is_linear(y) || !fits_narrower(x) ||
+        !fits_narrower(y))
+        return NULL;
+    return k_binary(k, op, k_resize(k, x, K_I32), k_resize(k, y, K_I32));
+}
+
 // No processor divides 64-bit lanes quickly.
 static const Inst *divide_narrower(KernelBuilder *k, InstOp op, const Inst *x, const Inst *y) {
-    if (x->scalar != K_I64 || x->lanes == 1 || max_i64(x->facts.max, y->facts.max) > INT32_MAX)
+    if (x->lanes == 1 || !fits_narrower(x) || !fits_narrower(y))
         return NULL;
     return k_resize(k, k_binary(k, op, k_resize(k, x, K_I32), k_resize(k, y, K_I32)), K_I64);
 }
@@ -163,6 +175,8 @@ const Inst *simplify_binary(KernelBuilder *k, InstOp op, const Inst *x, const In
         return simpler;
     if ((simpler = by_ranges(k, op, x, y)) || (simpler = of_ramps(k, op, x, y)))
         return simpler;
+    if (op == K_SLT || op == K_SLE)
+        return compare_narrower(k, op, x, y);
     if ((op != K_UDIV && op != K_UREM) || x->facts.min < 0 || y->facts.min < 0)
         return NULL;
     simpler = c > 0 ? divide(k, op, x, y, c) : NULL;
