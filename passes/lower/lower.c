@@ -35,6 +35,11 @@ int temporary_number(Arena *arena, const Cluster *cluster, Lowered *lowered, int
     return cluster->inputs.count + cluster->outputs.count + lowered->temporaries.count - 1;
 }
 
+const Array *local_array(Lowering *l, Element element, int64_t count) {
+    return k_array(l->k, SPACE_LOCAL, storage_scalar(element),
+                   element_is(element, KIND_COMPLEX) ? 2 * count : count);
+}
+
 const Array *add_buffer(Lowering *l, int number, Element element, bool writable) {
     LIST_PUSH(l->arena, &l->call.buffers, number);
     return k_buffer(l->k, storage_scalar(element), writable);

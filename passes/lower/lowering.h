@@ -64,6 +64,7 @@ Call end_kernel(Lowering *l);
 Call *add_call(Lowering *l, Call call);
 // The buffer number of new scratch memory, which starts out undefined.
 int add_temporary(Lowering *l, int64_t bytes);
+const Array *local_array(Lowering *l, Element element, int64_t count);
 const Array *add_buffer(Lowering *l, int number, Element element, bool writable);
 // NULL if the value is no input, or no output.
 const Array *input_array(Lowering *l, const Value *value);

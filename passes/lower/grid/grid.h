@@ -13,7 +13,6 @@ static inline int64_t ceil_power_of_two(int64_t n) {
 // The smallest group with this many work-items, or else the largest.
 int group_size_for(const Lowering *l, int64_t items);
 const Inst *local_id(Lowering *l);
-const Array *local_array(Lowering *l, Element element, int64_t count);
 // Tells the builder that `x` times `unit` is a coordinate, if it does not know.
 const Inst *bounded(Lowering *l, const Inst *x, int64_t unit);
 // The largest power of two up to `most` that is known to divide the count.

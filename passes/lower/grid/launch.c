@@ -15,11 +15,6 @@ const Inst *local_id(Lowering *l) {
     return k_resize(l->k, k_local_id(l->k), l->index);
 }
 
-const Array *local_array(Lowering *l, Element element, int64_t count) {
-    return k_array(l->k, SPACE_LOCAL, storage_scalar(element),
-                   element_is(element, KIND_COMPLEX) ? 2 * count : count);
-}
-
 const Inst *bounded(Lowering *l, const Inst *x, int64_t unit) {
     int64_t limit = (l->index == K_I32 ? SMALL_SIZE : INT64_MAX / 4) / unit;
     if (x->facts.min >= 0 && x->facts.max <= 2 * limit)

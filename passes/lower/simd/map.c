@@ -56,8 +56,7 @@ static int vectors_at_a_time(const Lowering *l, int lanes) {
         return cluster->ops.count <= LIGHT_OPS ? MOST_VECTORS : 1;
     int first = cluster->shape.rank - 1;
     double cost = cluster->work / (double)typical_count(cluster->shape);
-    if (cluster->row_rank != NO_ROWS || cluster->work < LEAST_INTERLEAVED_WORK ||
-        cost < LEAST_INTERLEAVED_COST || first < 0)
+    if (cluster->work < LEAST_INTERLEAVED_WORK || cost < LEAST_INTERLEAVED_COST || first < 0)
         return 1;
     if (volume_between(cluster->shape, 0, first + 1).varies) // one kernel serves short and long
         return 1;
@@ -65,7 +64,7 @@ static int vectors_at_a_time(const Lowering *l, int lanes) {
         first--;
     // A masked tail costs as much as a whole step.
     int64_t line = volume_between(cluster->shape, first, cluster->shape.rank).typical;
-    int vectors = l->target->vector_registers >= 32 ? MOST_VECTORS : 2;
+    int vectors = MOST_VECTORS;
     while (vectors > 1 && (vectors * cost > MOST_INTERLEAVED_COST ||
                            (line % (vectors * lanes) && line < 8 * vectors * lanes)))
         vectors /= 2;

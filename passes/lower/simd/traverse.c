@@ -6,7 +6,7 @@ enum {
     TASK_WORK = 1 << 18, // in scalar instructions: enough to hide the cost of handing out a task
     SHORT_LOOP = 8,      // too short for vectors, unless it is joined to the loops before it
     TINY_WORK = 1024,    // not worth compiling a tail for
-    SHORT_ROW = 256, // elements
+    SHORT_ROW = 256,     // elements
     LOOKAHEAD = 256,     // elements
     LONGEST_STAGED = 1 << 14, // elements of a row
 };
@@ -168,11 +168,9 @@ static void run_row(Lowering *l, const Traversal *how, const Inst *row) {
     for (int i = l->cluster->staged.count; is_short && !l->memory && i-- > 0;) {
         sweep.staged = l->cluster->staged.items[i];
         Element element = sweep.staged->type.element;
-        int64_t bytes = capacity * element_bytes(element);
-        if ((room -= bytes) < 0)
+        if ((room -= capacity * element_bytes(element)) < 0)
             break;
-        Scalar scalar = storage_scalar(element);
-        sweep.row = k_array(l->k, SPACE_LOCAL, scalar, bytes * 8 / scalar_bits(scalar));
+        sweep.row = local_array(l, element, capacity);
         sweep_row(l, &sweep, index);
         map_put(l->arena, &l->staged, sweep.staged, (void *)sweep.row);
         sweep = (Sweep){how};
