@@ -23,6 +23,7 @@ typedef struct {
     int max_lanes;       // the widest vector that the generator can spell
     int max_group_size;  // a power of two
     int64_t local_bytes; // for all of a kernel's local arrays
+    int64_t cache_bytes; // a core's level-2 cache; like `cores`, it only divides work
     bool has_f64;
     GemmChoice gemm;
     int64_t max_gemm_bytes; // for the matrices of one of its buffers

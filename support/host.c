@@ -83,6 +83,11 @@ int64_t host_memory_bytes(void) {
     return min_i64(installed, own_limits().memory_bytes);
 }
 
+int64_t host_cache_bytes(void) {
+    int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return bytes > 0 ? bytes : 1 << 20;
+}
+
 int64_t host_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -9,6 +9,8 @@ enum { CACHE_LINE_BYTES = 64 };
 // These two honour the limits of the process's control groups, and the first its CPU affinity.
 int host_cores(void);
 int64_t host_memory_bytes(void);
+// Of one core's level-2 cache, or a usual size if the system does not say.
+int64_t host_cache_bytes(void);
 
 // A clock that never goes back.
 int64_t host_nanoseconds(void);

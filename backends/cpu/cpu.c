@@ -259,6 +259,7 @@ static DeviceInfo describe(const DeviceOptions *options) {
                    .max_lanes = 64,
                    .max_group_size = 1,
                    .local_bytes = 1 << 20,
+                   .cache_bytes = host_cache_bytes(),
                    .has_f64 = true},
     };
     if (fork_guard_enter(&llvm)) {

@@ -1,4 +1,5 @@
 #include "backends/opencl/discover.h"
+#include "support/host.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,6 +55,7 @@ static Target ask_target(Inquiry *q, LoopShape loops) {
     if (loops == LOOPS_SIMD) {
         int64_t floats = ask_number(q, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
         target.vector_bytes = (int)(floor_power_of_two(clamp_i64(floats, 4, 16)) * sizeof(float));
+        target.cache_bytes = host_cache_bytes();
     } else {
         int64_t items = min_i64(ask_number(q, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                                 ask_number(q, CL_DEVICE_MAX_WORK_ITEM_SIZES));

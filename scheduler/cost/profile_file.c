@@ -108,6 +108,7 @@ static Target read_target(Fields f, DeviceKind kind) {
         .max_lanes = 16,
         .max_group_size = is_grid ? 256 : 1,
         .local_bytes = is_grid ? 32 << 10 : MEBIBYTE,
+        .cache_bytes = MEBIBYTE,
         .has_f64 = flag(f, "f64", true),
     };
 }

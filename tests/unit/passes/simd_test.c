@@ -11,8 +11,10 @@
 
 static const struct {
     int threads, vector_bytes, vector_registers, max_lanes;
-    int64_t local_bytes;
-} PROCESSORS[] = {{3, 64, 32, 64, 1 << 20}, {2, 32, 16, 8, 1 << 20}, {1, 16, 32, 64, 32 << 10}};
+    int64_t local_bytes, cache_bytes;
+} PROCESSORS[] = {{3, 64, 32, 64, 1 << 20, 2 << 20},
+                  {2, 32, 16, 8, 1 << 20, 256 << 10},
+                  {1, 16, 32, 64, 32 << 10, 512 << 10}};
 
 static LiteralList run_on_processor(int p, const Function *function, LiteralList inputs) {
     Trial trial = {test_arena(), {.device_count = 1, .tiers = TIERS_ALL}, .max_rank = MAX_RANK};
@@ -23,6 +25,7 @@ static LiteralList run_on_processor(int p, const Function *function, LiteralList
     target->vector_registers = PROCESSORS[p].vector_registers;
     target->max_lanes = PROCESSORS[p].max_lanes;
     target->local_bytes = PROCESSORS[p].local_bytes;
+    target->cache_bytes = PROCESSORS[p].cache_bytes;
     ASSERT_OK(prepare_function(trial.arena, NULL, function, &function));
     ASSERT_OK(specialize_function(trial.arena, function, input_types(trial.arena, inputs), NULL,
                                   &function));

@@ -6,10 +6,11 @@ enum {
     BLOCK_ROWS = 576,
     BLOCK_TERMS = 256,
     MOST_BLOCK_COLUMNS = 4096,
-    RIGHT_BYTES = 256 << 10, // this block and the next fit in a level-2 cache
+    LEAST_RIGHT_BYTES = 64 << 10,
+    MOST_RIGHT_BYTES = 256 << 10,
     SUMS_BYTES = 512 << 10,
     FEW_ROWS = 16,
-    STREAMS = 16, // rows of an unpacked factor that the hardware can prefetch side by side
+    STREAMS = 8, // rows of an unpacked factor that the hardware can prefetch side by side
     MOST_TERM_BLOCKS = 256,
     LEAST_TASK_WORK = 1 << 17, // multiplications
     TASKS_PER_CORE = 4,
@@ -51,8 +52,13 @@ int64_t left_size(const Product *p) {
     return max_i64(p->strip.block * left_row_step(p), p->terms.block * left_term_step(p));
 }
 
+// A term of slack does the same for the right factor's panels.
+int64_t panel_terms(const Product *p) {
+    return p->terms.block + 1;
+}
+
 int64_t right_size(const Product *p) {
-    return p->packs_right ? p->terms.block * p->columns.block : 0;
+    return p->packs_right ? panel_terms(p) * p->columns.block : 0;
 }
 
 // With one block of terms, only the rows of one tile are held at a time.
@@ -131,6 +137,11 @@ static void even_out_tasks(Product *p, int64_t batches) {
     }
 }
 
+// This block of the right factor and the next leave half of the cache to the left and the sums.
+static int64_t right_bytes(const Product *p) {
+    return clamp_i64(p->l->target->cache_bytes / 4, LEAST_RIGHT_BYTES, MOST_RIGHT_BYTES);
+}
+
 void choose_blocks(Product *p, int64_t batches) {
     int64_t bytes = element_bytes(p->element), terms = BLOCK_TERMS;
     // Each tile of rows would compute an unpacked factor again.
@@ -138,11 +149,11 @@ void choose_blocks(Product *p, int64_t batches) {
     p->packs_right = p->rows.size.typical > (is_stored ? FEW_ROWS : most_rows(p, 2)) ||
                      p->op->opcode == OP_CONVOLUTION || lies_along_terms(p->op, p->column_side);
     choose_tile(p);
-    bool streams = p->terms.size.typical > 4 * RIGHT_BYTES / bytes / p->columns.size.typical;
+    bool streams = p->terms.size.typical > CACHED_BYTES / bytes / p->columns.size.typical;
     if (!p->packs_right && streams && !p->terms.size.varies)
         terms = clamp_i64(p->terms.size.actual / MOST_TERM_BLOCKS, STREAMS, BLOCK_TERMS);
     cut(&p->terms, terms, term_multiple(p));
-    cut(&p->columns, min_i64(RIGHT_BYTES / bytes / p->terms.block, MOST_BLOCK_COLUMNS),
+    cut(&p->columns, min_i64(right_bytes(p) / bytes / p->terms.block, MOST_BLOCK_COLUMNS),
         tile_columns(p));
     int64_t rows = has_one_block(&p->terms) ? BLOCK_ROWS : SUMS_BYTES / bytes / p->columns.block;
     cut(&p->rows, rows, p->strip.block);

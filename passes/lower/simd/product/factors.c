@@ -103,7 +103,7 @@ Number left_factor(Product *p, const Inst *row, int row_in_tile, const Inst *ter
 static const Inst *right_offset(Product *p, const Inst *column, const Inst *term) {
     KernelBuilder *k = p->l->k;
     const Inst *width = index_constant(p->l, tile_columns(p));
-    const Inst *row = index_scaled(p->l, k_div(k, column, width), p->terms.block, term);
+    const Inst *row = index_scaled(p->l, k_div(k, column, width), panel_terms(p), term);
     return vector_at(p, index_scaled(p->l, row, tile_columns(p), k_rem(k, column, width)));
 }
 
@@ -141,9 +141,14 @@ void pack_right(Product *p) {
         return;
     }
     const Inst *term = begin_part(p, &p->terms, 1, 1);
-    const Inst *column = begin_part(p, &p->columns, tile_columns(p), p->lanes);
-    store_packed(p, p->right, right_offset(p, column, term),
-                 factor_vector(p, &p->columns, vector_at(p, column), tile_columns(p), term));
+    const Inst *panel = begin_part(p, &p->columns, tile_columns(p), tile_columns(p));
+    const Inst *first = right_offset(p, panel, term);
+    for (int v = 0; v < p->tile_vectors; v++) {
+        const Inst *step = index_constant(p->l, (int64_t)v * p->lanes);
+        const Inst *column = vector_at(p, k_add(p->l->k, panel, step));
+        store_packed(p, p->right, k_add(p->l->k, first, step),
+                     factor_vector(p, &p->columns, column, tile_columns(p), term));
+    }
     k_end(p->l->k);
     k_end(p->l->k);
 }

@@ -3,7 +3,7 @@
 
 enum {
     TURN_TERMS = 32, // between one round of prefetches and the next
-    UNROLL = 2,
+    MOST_UNROLLED = 4,
     LEAST_UNROLLED_WORK = 1 << 24,
 };
 
@@ -67,6 +67,13 @@ static void add_term(Product *p, Corner at, const Inst *term, const Cell *sums) 
     }
 }
 
+static int terms_unrolled(const Product *p) {
+    int count = p->packs_right && p->l->cluster->work > LEAST_UNROLLED_WORK ? MOST_UNROLLED : 1;
+    while (count > 1 && (!is_multiple(&p->terms, count) || p->terms.block % count))
+        count /= 2;
+    return count;
+}
+
 static void run_tile(Product *p, Corner at) {
     Lowering *l = p->l;
     KernelBuilder *k = l->k;
@@ -86,14 +93,10 @@ static void run_tile(Product *p, Corner at) {
     if (prefetches)
         prefetch_turn(p, at, start);
     const Inst *end = k_min(k, k_add(k, start, index_constant(l, stretch)), p->terms.count);
-    int unroll = p->packs_right && is_multiple(&p->terms, UNROLL) && p->terms.block % UNROLL == 0 &&
-                         l->cluster->work > LEAST_UNROLLED_WORK
-                     ? UNROLL
-                     : 1;
+    int unroll = terms_unrolled(p);
     const Inst *term = k_for(k, start, end, index_constant(l, unroll));
     for (int u = 0; u < unroll; u++)
         add_term(p, at, k_add(k, term, index_constant(l, u)), sums);
-
     k_end(k);
     k_end(k);
     if (!has_one_block(&p->terms)) {

@@ -72,7 +72,7 @@ static inline void store_packed(Product *p, const Array *array, const Inst *offs
 }
 
 static inline const Array *new_local(Product *p, int64_t count) {
-    return k_array(p->l->k, SPACE_LOCAL, storage_scalar(p->element), count);
+    return local_array(p->l, p->element, count);
 }
 
 // blocks.c
@@ -84,6 +84,7 @@ void choose_blocks(Product *p, int64_t batches);
 int64_t left_row_step(const Product *p);
 int64_t left_term_step(const Product *p);
 int64_t left_size(const Product *p);
+int64_t panel_terms(const Product *p);
 int64_t right_size(const Product *p);
 int64_t sums_size(const Product *p);
 
