@@ -1,5 +1,6 @@
 // Maps and updates on a SIMD core.
 #include "passes/lower/simd/simd.h"
+#include "support/host.h"
 
 enum {
     LIGHT_OPS = 16,
@@ -49,14 +50,15 @@ static void store_unrolled(Lowering *l, const Index *first) {
 }
 
 // A lane's own fold waits on its last term, and a long formula on its last instruction. Several
-// vectors side by side fill those waits.
+// vectors side by side fill those waits. A short formula takes a cache line at a time, which it
+// prefetches once.
 static int vectors_at_a_time(const Lowering *l, int lanes) {
     const Cluster *cluster = l->cluster;
     if (cluster->has_lane_folds)
         return cluster->ops.count <= LIGHT_OPS ? MOST_VECTORS : 1;
     int first = cluster->shape.rank - 1;
     double cost = cluster->work / (double)typical_count(cluster->shape);
-    if (cluster->work < LEAST_INTERLEAVED_WORK || cost < LEAST_INTERLEAVED_COST || first < 0)
+    if (cluster->work < LEAST_INTERLEAVED_WORK || first < 0)
         return 1;
     if (volume_between(cluster->shape, 0, first + 1).varies) // one kernel serves short and long
         return 1;
@@ -64,7 +66,8 @@ static int vectors_at_a_time(const Lowering *l, int lanes) {
         first--;
     // A masked tail costs as much as a whole step.
     int64_t line = volume_between(cluster->shape, first, cluster->shape.rank).typical;
-    int vectors = MOST_VECTORS;
+    int vectors =
+        cost < LEAST_INTERLEAVED_COST ? CACHE_LINE_BYTES / l->target->vector_bytes : MOST_VECTORS;
     while (vectors > 1 && (vectors * cost > MOST_INTERLEAVED_COST ||
                            (line % (vectors * lanes) && line < 8 * vectors * lanes)))
         vectors /= 2;

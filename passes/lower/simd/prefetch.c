@@ -1,16 +1,14 @@
 // Prefetching, for the accesses that a core cannot foresee or does not run far enough ahead of.
 #include "passes/lower/simd/simd.h"
+#include "support/host.h"
 
-enum {
-    LINE_BYTES = 64,
-    MOST_VISITS = 256, // a long body hides its own waits
-};
+enum { MOST_VISITS = 256 }; // a long body hides its own waits
 
 void prefetch_run(Lowering *l, const Array *array, const Inst *offset, int64_t count,
                   CacheLevel level) {
     KernelBuilder *k = l->k;
     offset = k_extract(k, offset, 0);
-    for (int64_t i = 0; i < count; i += LINE_BYTES * 8 / scalar_bits(array->scalar))
+    for (int64_t i = 0; i < count; i += CACHE_LINE_BYTES * 8 / scalar_bits(array->scalar))
         k_prefetch(k, array, k_add(k, offset, k_int(k, offset->scalar, i)), level);
 }
 
