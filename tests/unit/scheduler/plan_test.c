@@ -8,11 +8,11 @@ enum { HOST, GPU };
 // Planning reads only descriptions, so these devices need not exist.
 static PlanOptions two_devices(bool gpu_has_f64) {
     Device *devices = ARENA_ARRAY(test_arena(), Device, 2);
-    devices[HOST].info = (DeviceInfo){"cpu", .is_host = true,
-                                      .target = {LOOPS_SIMD, 2, 32, 16, 16, 1, 1 << 20, true}};
+    devices[HOST].info = (DeviceInfo){
+        "cpu", .is_host = true, .target = {LOOPS_SIMD, 2, 32, 16, 16, 1, 1 << 20, .has_f64 = true}};
     devices[GPU].info = (DeviceInfo){
         "opencl:0", .kind = DEVICE_GPU, .memory_bytes = 1 << 30, .max_allocation_bytes = 1 << 20,
-        .target = {LOOPS_GRID, 20, 16, 32, 16, 256, 32 << 10, gpu_has_f64}};
+        .target = {LOOPS_GRID, 20, 16, 32, 16, 256, 32 << 10, .has_f64 = gpu_has_f64}};
     return (PlanOptions){{&devices[HOST], &devices[GPU]}, 2, .tiers = TIERS_ALL};
 }
 

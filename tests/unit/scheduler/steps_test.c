@@ -7,7 +7,8 @@
 // Each op is a cluster. Cluster i goes to the host if `devices[i]` is '0', and else to one other.
 static const Plan *plan_of(const char *name, const char *devices) {
     static Device host = {
-        .info = {"cpu", .is_host = true, .target = {LOOPS_SIMD, 2, 32, 16, 16, 1, 1 << 20, true}}};
+        .info = {"cpu", .is_host = true,
+                 .target = {LOOPS_SIMD, 2, 32, 16, 16, 1, 1 << 20, .has_f64 = true}}};
     static Device other;
     other = host;
     other.info.is_host = false;
