@@ -92,22 +92,8 @@ def on_onednn(name: str, case: Case, _: Path) -> Engine | None:
         return None
     sgemm = ctypes.CDLL(ctypes.util.find_library("dnnl")).dnnl_sgemm
     size, factor, matrix = ctypes.c_int64, ctypes.c_float, np.ctypeslib.ndpointer(np.float32)
-    flag = ctypes.c_char
-    sgemm.argtypes = [
-        flag,
-        flag,
-        size,
-        size,
-        size,
-        factor,
-        matrix,
-        size,
-        matrix,
-        size,
-        factor,
-        matrix,
-        size,
-    ]
+    flag, rows = ctypes.c_char, (matrix, size)
+    sgemm.argtypes = [flag, flag, size, size, size, factor, *rows, *rows, factor, *rows]
     a, b = case[1]
     (m, k), n = a.shape, b.shape[1]
     c = np.empty((m, n), np.float32)

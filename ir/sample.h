@@ -10,8 +10,7 @@ enum { SMALL_SAMPLE = 4 };
 // One of the first two, to which the third may be added.
 typedef enum {
     // Whole numbers no further from zero than SMALL_SAMPLE: sums of them are exact in any order,
-    // ties
-    // are common, and so are indices in range.
+    // ties are common, and so are indices in range.
     SAMPLE_SMALL = 0,
     // Floats of full precision between -2 and 2, and integers up to 100.
     SAMPLE_ORDINARY = 1,

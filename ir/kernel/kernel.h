@@ -25,8 +25,7 @@ static inline bool scalar_is_integer(Scalar scalar) {
 Scalar scalar_integer(int bits);
 
 typedef enum {
-    SPACE_BUFFER,   // the launch's buffer number `index`; aligned to its scalar, or on a grid to 16
-                    // bytes
+    SPACE_BUFFER,   // the launch's buffer `index`; aligned to its scalar, on a grid to 16 bytes
     SPACE_LOCAL,    // shared by a group; may be large
     SPACE_PRIVATE,  // a work-item's own; small
     SPACE_CONSTANT, // a table, in `data`

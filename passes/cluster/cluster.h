@@ -44,10 +44,10 @@ struct Cluster {
     // shares the folds and the elements of each. An output then has the shape of the whole or of
     // the rows.
     int row_rank;
-    ValueList
-        staged; // of the whole shape, costly, and used more than once in their own row; last first
-    uint64_t
-        in_step; // bit i: input i goes by in the order of the shape, or of a fold along its rows
+    // Of the whole shape, costly, and used more than once in their own row; last first.
+    ValueList staged;
+    // Bit i: input i goes by in the order of the shape, or of a fold along its rows.
+    uint64_t in_step;
     bool has_lane_folds;     // each lane or work-item runs a fold of its own
     const Value *transposed; // a large transpose that moves the last dimension, used in step
     double work;             // roughly, in scalar instructions, at typical sizes

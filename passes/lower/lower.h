@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     LIST(Call) calls;
     LIST(int64_t) temporaries; // in bytes
-    bool repeats; // the calls are made again for as long as they leave 1 in the last temporary, an
-                  // i32
+    // The calls are made again for as long as they leave 1 in the last temporary, an i32.
+    bool repeats;
 } Lowered;
 
 // The buffer number of a cluster's input or output, or NO_BUFFER.

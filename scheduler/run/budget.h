@@ -1,7 +1,7 @@
 // Bounds the temporaries of the runs that are under way at once: a run waits until there is room
 // for its own. Runs are let in as they came, so small ones cannot starve a large one. Thread-safe.
-#ifndef YOKE_SCHEDULER_BUDGET_H
-#define YOKE_SCHEDULER_BUDGET_H
+#ifndef YOKE_SCHEDULER_RUN_BUDGET_H
+#define YOKE_SCHEDULER_RUN_BUDGET_H
 
 #include "support/cancel.h"
 

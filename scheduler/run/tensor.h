@@ -1,7 +1,7 @@
 // A tensor that crosses the boundary of a run. Its contents never change, so it keeps the copy that
 // it makes on each device, and is resident there from then on. Thread-safe, but for donation.
-#ifndef YOKE_SCHEDULER_TENSOR_H
-#define YOKE_SCHEDULER_TENSOR_H
+#ifndef YOKE_SCHEDULER_RUN_TENSOR_H
+#define YOKE_SCHEDULER_RUN_TENSOR_H
 
 #include "ir/device.h"
 #include "ir/type.h"

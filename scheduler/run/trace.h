@@ -1,7 +1,7 @@
 // A timeline of runs, in the JSON that Perfetto reads. The file is whole after every run, so it
 // does not matter how the process ends. Thread-safe.
-#ifndef YOKE_SCHEDULER_TRACE_H
-#define YOKE_SCHEDULER_TRACE_H
+#ifndef YOKE_SCHEDULER_RUN_TRACE_H
+#define YOKE_SCHEDULER_RUN_TRACE_H
 
 #include "support/error.h"
 

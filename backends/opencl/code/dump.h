@@ -1,6 +1,6 @@
 // Saves the source of kernels for people to read.
-#ifndef YOKE_BACKENDS_OPENCL_DUMP_H
-#define YOKE_BACKENDS_OPENCL_DUMP_H
+#ifndef YOKE_BACKENDS_OPENCL_CODE_DUMP_H
+#define YOKE_BACKENDS_OPENCL_CODE_DUMP_H
 
 #include "ir/kernel/kernel.h"
 #include "ir/target.h"

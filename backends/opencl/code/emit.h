@@ -1,6 +1,6 @@
 // Spells kernels in OpenCL C 1.2.
-#ifndef YOKE_BACKENDS_OPENCL_EMIT_H
-#define YOKE_BACKENDS_OPENCL_EMIT_H
+#ifndef YOKE_BACKENDS_OPENCL_CODE_EMIT_H
+#define YOKE_BACKENDS_OPENCL_CODE_EMIT_H
 
 #include "ir/kernel/kernel.h"
 #include "ir/target.h"

@@ -1,7 +1,7 @@
 // Undoes the calling convention of jax.export, so that main takes what the user's function did.
 // Dimension variables need nothing here: main works them out from its arguments' shapes.
-#ifndef YOKE_FRONTENDS_API_EXPORT_H
-#define YOKE_FRONTENDS_API_EXPORT_H
+#ifndef YOKE_FRONTENDS_API_PROGRAM_EXPORT_H
+#define YOKE_FRONTENDS_API_PROGRAM_EXPORT_H
 
 #include "ir/graph/graph.h"
 

@@ -1,6 +1,6 @@
 // A function as its callers see it: which one is the entry, and the tensors it takes and gives.
-#ifndef YOKE_FRONTENDS_API_SIGNATURE_H
-#define YOKE_FRONTENDS_API_SIGNATURE_H
+#ifndef YOKE_FRONTENDS_API_PROGRAM_SIGNATURE_H
+#define YOKE_FRONTENDS_API_PROGRAM_SIGNATURE_H
 
 #include "ir/graph/graph.h"
 

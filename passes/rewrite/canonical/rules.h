@@ -1,7 +1,7 @@
 // The rules of `canonicalize`. Each sees an op with one result, whose types are all static, and
 // returns a value of the same type and the same bits to stand for it, or NULL.
-#ifndef YOKE_PASSES_REWRITE_RULES_H
-#define YOKE_PASSES_REWRITE_RULES_H
+#ifndef YOKE_PASSES_REWRITE_CANONICAL_RULES_H
+#define YOKE_PASSES_REWRITE_CANONICAL_RULES_H
 
 #include "ir/graph/build.h"
 

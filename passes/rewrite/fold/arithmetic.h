@@ -1,8 +1,8 @@
 // The folder's arithmetic, on the bits of single real elements. It does only what has one right
 // answer: these return false for an op that is approximate, and for a result that is a NaN, whose
 // bits are up to the device.
-#ifndef YOKE_PASSES_REWRITE_ARITHMETIC_H
-#define YOKE_PASSES_REWRITE_ARITHMETIC_H
+#ifndef YOKE_PASSES_REWRITE_FOLD_ARITHMETIC_H
+#define YOKE_PASSES_REWRITE_FOLD_ARITHMETIC_H
 
 #include "ir/graph/graph.h"
 

@@ -1,6 +1,6 @@
 // The constant folder.
-#ifndef YOKE_PASSES_REWRITE_FOLD_H
-#define YOKE_PASSES_REWRITE_FOLD_H
+#ifndef YOKE_PASSES_REWRITE_FOLD_FOLD_H
+#define YOKE_PASSES_REWRITE_FOLD_FOLD_H
 
 #include "ir/graph/builder.h"
 

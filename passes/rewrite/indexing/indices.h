@@ -1,6 +1,6 @@
 // What can be proved about tensors of indices, and the slices that start at them.
-#ifndef YOKE_PASSES_REWRITE_INDICES_H
-#define YOKE_PASSES_REWRITE_INDICES_H
+#ifndef YOKE_PASSES_REWRITE_INDEXING_INDICES_H
+#define YOKE_PASSES_REWRITE_INDEXING_INDICES_H
 
 #include "ir/graph/builder.h"
 

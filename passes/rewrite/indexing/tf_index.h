@@ -1,6 +1,6 @@
 // The parts of the tf-index pass that pass_expand shares.
-#ifndef YOKE_PASSES_REWRITE_TF_INDEX_H
-#define YOKE_PASSES_REWRITE_TF_INDEX_H
+#ifndef YOKE_PASSES_REWRITE_INDEXING_TF_INDEX_H
+#define YOKE_PASSES_REWRITE_INDEXING_TF_INDEX_H
 
 #include "ir/graph/builder.h"
 

@@ -1,6 +1,6 @@
 // Counted loops, whose trips are known before they run.
-#ifndef YOKE_PASSES_REWRITE_TRIPS_H
-#define YOKE_PASSES_REWRITE_TRIPS_H
+#ifndef YOKE_PASSES_REWRITE_LOOPS_TRIPS_H
+#define YOKE_PASSES_REWRITE_LOOPS_TRIPS_H
 
 #include "ir/graph/graph.h"
 

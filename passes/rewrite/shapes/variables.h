@@ -1,6 +1,6 @@
 // Dimension variables: the scalar integer parameters whose values decide shapes.
-#ifndef YOKE_PASSES_REWRITE_VARIABLES_H
-#define YOKE_PASSES_REWRITE_VARIABLES_H
+#ifndef YOKE_PASSES_REWRITE_SHAPES_VARIABLES_H
+#define YOKE_PASSES_REWRITE_SHAPES_VARIABLES_H
 
 #include "ir/graph/graph.h"
 
