@@ -1,11 +1,14 @@
 """The ways to run a benchmark program that every comparison needs: JAX and the `yoke` command."""
 
 import json
+import os
+import signal
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Protocol
 
 import jax
@@ -32,10 +35,16 @@ def median_ms(action: Callable[[], Any]) -> float:
 
 
 def output_of(command: list[str], seconds: float = 600) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, timeout=seconds, check=False)
-    if done.returncode:
-        raise RuntimeError(f"exit {done.returncode}: {done.stderr.strip()}")
-    return done.stdout
+    """A command that is given up takes its children with it, or they would spoil later timings."""
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, process_group=0) as process:
+        try:
+            output, errors = process.communicate(timeout=seconds)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    if process.returncode:
+        raise RuntimeError(f"exit {process.returncode}: {errors.strip()}")
+    return output
 
 
 def precision_of(case: Case) -> Any:
