@@ -15,7 +15,7 @@ enum { LONGEST_RUN = 128, BLOCK = 64 };
 enum { LONG_DIMENSION = 64 };
 
 // A light body gets several accumulators, to hide the latency of combining.
-enum { LIGHT_OPS = 12, ACCUMULATORS = 4 };
+enum { ACCUMULATORS = 4 };
 
 typedef struct {
     Lowering *l;

@@ -3,7 +3,6 @@
 #include "support/host.h"
 
 enum {
-    LIGHT_OPS = 16,
     MOST_VECTORS = 4, // at a time
     MOST_UNROLLED_OPS = 256,
     // In instructions for each element: below this the processor overlaps trips by itself, and

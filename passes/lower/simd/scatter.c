@@ -68,6 +68,17 @@ static void prefetch_element(const Task *t, const Inst *corner, const Index *upd
         prefetch_sources(s->l, element_at(s->l, update_operand(s, 0), update), lanes, CACHE_NEAR);
 }
 
+// A light body takes several vectors at a time, since a window is too short a loop to pay its way.
+static int window_lanes(const Lowering *l, int64_t extent) {
+    int lanes =
+        extent < WIDE_WINDOW ? 1 : (int)min_i64(natural_lanes(l), floor_power_of_two(extent));
+    bool widens =
+        lanes > 1 && l->cluster->ops.count <= LIGHT_OPS && l->cluster->work >= SHARED_WORK;
+    while (widens && lanes < MOST_LANES && extent % (2 * lanes) == 0)
+        lanes *= 2;
+    return lanes;
+}
+
 typedef void Visit(const Task *t, const Inst *corner, const Index *update);
 
 static void visit_window(const Task *t, const Inst *corner, Index update, Visit *visit) {
@@ -83,8 +94,7 @@ static void visit_window(const Task *t, const Inst *corner, Index update, Visit 
     int64_t last = outer.items[--outer.count], extent = typical_size(s->updates, (int)last);
     split_position(l, begin_counting(l, update_count(s, &outer).value), s->updates,
                    dims_view(&outer), &update);
-    int lanes =
-        extent < WIDE_WINDOW ? 1 : (int)min_i64(natural_lanes(l), floor_power_of_two(extent));
+    int lanes = window_lanes(l, extent);
     for (Strip strip = {index_constant(l, 0), extent_of(l, s->updates, last), lanes};
          strip_next(l, &strip);) {
         update.at[last] = strip.at;

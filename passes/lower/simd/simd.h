@@ -7,6 +7,9 @@
 // About what a core keeps in its own cache.
 enum { CACHED_BYTES = 1 << 20 };
 
+// A cluster with no more ops is quick to compile for several vectors at a time.
+enum { LIGHT_OPS = 16 };
+
 // Opens a loop over this group's share of `count` independent scalar items, each of about this much
 // work, and returns the item.
 const Inst *begin_tasks(Lowering *l, Size count, double work_each);
