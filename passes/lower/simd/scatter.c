@@ -3,7 +3,8 @@
 // - by destination: a task owns some batches and a range of one indexed dimension, goes through all
 //   the start indices, and applies in order those that it owns;
 // - when many updates meet in a small destination and may be regrouped, by update: each part of
-//   them goes into bins of its own, and a second kernel merges those in order.
+//   them goes into bins of its own, and a second kernel merges those in order. With more cores than
+//   parts, large bins have owners too.
 //
 // Either way the destinations of a chunk of updates are first worked out in vectors.
 #include "passes/lower/scatter.h"
@@ -16,9 +17,10 @@ enum {
     SHARED_WORK = 1 << 16,  // updated elements
     UPDATES_PER_BIN = 16,   // in each part, if there are more than two
     MOST_PARTS = 64,
-    CHUNK = 1024, // start indices
-    ROUND = 8,    // single elements that are applied in one trip
-    AHEAD = 8,    // windows, or rounds
+    STREAMED_PER_BIN = 8, // updates: enough to pay for two sets of large bins
+    CHUNK = 1024,         // start indices
+    ROUND = 8,            // single elements that are applied in one trip
+    AHEAD = 8,            // windows, or rounds
     NO_DIMENSION = -1,
 };
 
@@ -109,6 +111,11 @@ static void set_start(const Task *t, const Inst *at, Index *update) {
     split_position(s->l, at, s->updates, dims_view(&s->starts), update);
 }
 
+static const Inst *range_length(const Task *t) {
+    const Scatter *s = &t->scatter;
+    return index_ceil_div(s->l, extent_of(s->l, s->shape, t->ranged), t->ranges);
+}
+
 // The offset of the window's corner, or -1 if it is not this task's to apply.
 static const Inst *find_corner(const Task *t, const Index *update) {
     const Scatter *s = &t->scatter;
@@ -117,7 +124,7 @@ static const Inst *find_corner(const Task *t, const Index *update) {
     const Inst *applies;
     Index corner = window_corner(s, update, &applies);
     if (t->ranges > 1) {
-        const Inst *length = index_ceil_div(l, extent_of(l, s->shape, t->ranged), t->ranges);
+        const Inst *length = range_length(t);
         const Inst *within = k_sub(k, corner.at[t->ranged], k_mul(k, t->range, length));
         applies = k_and(k, applies, k_binary(k, K_ULT, within, length));
     }
@@ -257,7 +264,7 @@ static void apply_range(const Task *t, const Inst *begin, const Inst *end, Index
 
 // By destination
 
-static void choose_ranges(Task *t) {
+static void choose_ranged(Task *t) {
     const Scatter *s = &t->scatter;
     Ints indexed = op_ints(s->op, ATTR_START_INDEX_MAP);
     for (int i = 0; i < indexed.count; i++) {
@@ -267,11 +274,16 @@ static void choose_ranges(Task *t) {
              typical_size(s->shape, d) > typical_size(s->shape, t->ranged)))
             t->ranged = d;
     }
+}
+
+// Each of `tasks` is cut into ranges, until every core has one.
+static void choose_ranges(Task *t, int64_t tasks) {
+    const Scatter *s = &t->scatter;
     bool is_wide = update_count(s, &t->looped).typical >= WIDE_WINDOW;
     if (t->ranged == NO_DIMENSION || !(is_wide || t->misses) ||
         typical_count(s->updates) < SHARED_WORK)
         return;
-    int64_t wanted = ceil_div(s->l->target->cores, update_count(s, &s->batches).typical);
+    int64_t wanted = ceil_div(s->l->target->cores, tasks);
     t->ranges = min_i64(min_i64(wanted, is_wide ? wanted : MOST_NARROW_RANGES),
                         typical_size(s->shape, t->ranged));
 }
@@ -280,8 +292,8 @@ static void scatter_by_owners(Task *t) {
     const Scatter *s = &t->scatter;
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
-    choose_ranges(t);
     Size owners = update_count(s, &s->batches), items = owners;
+    choose_ranges(t, owners.typical);
     items.actual *= t->ranges;
     items.typical *= t->ranges;
     items.value = k_mul(k, owners.value, index_constant(l, t->ranges));
@@ -297,29 +309,58 @@ static void scatter_by_owners(Task *t) {
 
 // By update
 
+static bool has_large_bins(const Task *t) {
+    return !t->is_single && t->misses;
+}
+
 // It depends on the shapes alone, since it decides how a float sum rounds.
 static int64_t part_count(Task *t) {
     const Scatter *s = &t->scatter;
     int64_t updates = type_count(s->updates), per_bin = updates / type_count(s->shape);
     if (s->l->memory || s->batches.count || updates < SHARED_WORK || per_bin < 1 ||
-        (!t->is_single && t->misses) || element_is_narrow_float(s->shape.element) ||
+        element_is_narrow_float(s->shape.element) ||
         !region_is_monoid(s->op->regions[0], &t->opcode))
         return 1;
+    if (has_large_bins(t)) {
+        // An owner that skips the others' windows still fetches them, as the core runs ahead.
+        bool streams =
+            input_number(s->l->cluster, before_reshapes(update_operand(s, 0))) != NO_BUFFER;
+        return streams && t->ranged == 0 && per_bin >= STREAMED_PER_BIN ? 2 : 1;
+    }
     int64_t most = min_i64(per_bin / UPDATES_PER_BIN, 2 * updates / SHARED_WORK);
     return floor_power_of_two(clamp_i64(most, 2, MOST_PARTS));
+}
+
+// Those of the task's range, which is one of the first dimension.
+static void clear_bins(const Task *t, const Inst *count) {
+    Lowering *l = t->scatter.l;
+    KernelBuilder *k = l->k;
+    Type shape = t->scatter.shape;
+    const Inst *first = t->first_bin;
+    if (t->ranges > 1) {
+        const Inst *length = k_mul(k, range_length(t), size_between(l, shape, 1, shape.rank).value);
+        const Inst *begin = k_mul(k, t->range, length);
+        first = k_add(k, first, begin);
+        count = k_max(k, k_min(k, k_sub(k, count, begin), length), index_constant(l, 0));
+    }
+    Number identity = number_constant(k, monoid_identity(l->arena, t->opcode, shape.element), 0);
+    for (Strip strip = {index_constant(l, 0), count, natural_lanes(l)}; strip_next(l, &strip);)
+        number_store(k, t->bins, k_add(k, strip.at, first), strip.mask, identity);
 }
 
 static void fill_bins(Task *t, int buffer, int64_t parts, bool varies) {
     const Scatter *s = &t->scatter;
     Lowering *l = s->l;
     KernelBuilder *k = l->k;
-    const Inst *part = begin_groups(l, parts, varies, 1);
+    if (has_large_bins(t))
+        choose_ranges(t, parts);
+    const Inst *task = begin_groups(l, parts * t->ranges, varies, 1);
+    const Inst *ranges = index_constant(l, t->ranges), *part = k_div(k, task, ranges);
     const Inst *count = size_between(l, s->shape, 0, s->shape.rank).value;
+    t->range = k_rem(k, task, ranges);
     t->bins = add_buffer(l, buffer, s->shape.element, true);
     t->first_bin = k_mul(k, part, count);
-    Number identity = number_constant(k, monoid_identity(l->arena, t->opcode, s->shape.element), 0);
-    for (Strip strip = {index_constant(l, 0), count, natural_lanes(l)}; strip_next(l, &strip);)
-        number_store(k, t->bins, k_add(k, strip.at, t->first_bin), strip.mask, identity);
+    clear_bins(t, count);
 
     Size starts = update_count(s, &s->starts);
     const Inst *length = k_mul(k, launch_value(l, ceil_div(starts.actual, parts * CHUNK), varies),
@@ -354,6 +395,7 @@ void simd_scatter(Lowering *l) {
     t.looped = dims_except(s->updates.rank, dims_view(&s->batches), dims_view(&s->starts));
     t.is_single = volume_of(s->updates, dims_view(&t.looped)).actual == 1;
     t.misses = typical_count(s->shape) > CACHED_BYTES / 2 / element_bytes(s->shape.element);
+    choose_ranged(&t);
     int64_t parts = part_count(&t);
     if (parts == 1) {
         scatter_by_owners(&t);

@@ -112,7 +112,9 @@ static void convolutions_with_features_first_or_last(void) {
 }
 
 // The indices are spread over the rows, and a few are past either end.
-static void check_scatter(int rows, int width, int count, const char *t, const char *combined) {
+// The updates are `%x`, an input, or `%u`, which is computed.
+static void check_scatter(int rows, int width, int count, const char *t, const char *updates,
+                          const char *combined) {
     const char *into = FORMAT("tensor<%dx%dx%s>", rows, width, t),
                *given = FORMAT("tensor<%dx%dx%s>", count, width, t);
     const char *at = FORMAT("tensor<%dx1xi32>", count);
@@ -124,7 +126,7 @@ static void check_scatter(int rows, int width, int count, const char *t, const c
                  "  %%1 = stablehlo.remainder %%0, %%rows : %s\n"
                  "  %%at = stablehlo.add %%1, %%jitter : %s\n"
                  "  %%u = stablehlo.negate %%x : %s\n"
-                 "  %%r = \"stablehlo.scatter\"(%%into, %%at, %%u) ({\n"
+                 "  %%r = \"stablehlo.scatter\"(%%into, %%at, %s) ({\n"
                  "  ^bb0(%%a: tensor<%s>, %%b: tensor<%s>):\n"
                  "    %%c = stablehlo.%s : tensor<%s>\n"
                  "    stablehlo.return %%c : tensor<%s>\n"
@@ -134,21 +136,22 @@ static void check_scatter(int rows, int width, int count, const char *t, const c
                  "    : (%s, %s, %s) -> %s\n"
                  "  return %%r : %s\n"
                  "}",
-                 into, at, given, into, at, at, rows, at, at, at, at, given, t, t, combined, t, t,
-                 into, at, given, into, into),
+                 into, at, given, into, at, at, rows, at, at, at, at, given, updates, t, t,
+                 combined, t, t, into, at, given, into, into),
           EXACT);
 }
 
 static void scatters_into_bins(void) {
-    check_scatter(37, 1, 131111, "f32", "add %a, %b");
-    check_scatter(1001, 9, 7307, "i16", "minimum %a, %b");
+    check_scatter(37, 1, 131111, "f32", "%u", "add %a, %b");
+    check_scatter(1001, 9, 7307, "i16", "%u", "minimum %a, %b");
+    check_scatter(503, 131, 4099, "f64", "%x", "add %a, %b"); // large bins, which have owners
 }
 
 // The result of this combiner depends on the order of the updates.
 static void scatters_by_ranges_keep_their_order(void) {
-    check_scatter(66001, 1, 70001, "i64", "subtract %b, %a");
-    check_scatter(101, 19, 3511, "f32", "subtract %b, %a");
-    check_scatter(11, 1, 1301, "f32", "subtract %b, %a");
+    check_scatter(66001, 1, 70001, "i64", "%u", "subtract %b, %a");
+    check_scatter(101, 19, 3511, "f32", "%u", "subtract %b, %a");
+    check_scatter(11, 1, 1301, "f32", "%u", "subtract %b, %a");
 }
 
 static void a_row_keeps_a_costly_value(void) {
