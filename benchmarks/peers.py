@@ -12,8 +12,16 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from engines import Engine, export, median_ms, output_of
+from engines import CommandEngine, Engine, export, median_ms, output_of
 from programs import Case
+
+
+class Job(NamedTuple):
+    name: str
+    case: Case
+    folder: Path
+    yoke: str  # the command
+
 
 IREE_MODULES = Path("build/iree")  # kept between runs, since they are slow to compile
 IREE_SECONDS = 5  # its sorts take quadratic time
@@ -83,18 +91,18 @@ IN_NUMPY: dict[str, Callable[..., Any]] = {
 }
 
 
-def on_numpy(name: str, case: Case, _: Path) -> Engine | None:
-    return Function(lambda: IN_NUMPY[name](*case[1])) if name in IN_NUMPY else None
+def on_numpy(job: Job) -> Engine | None:
+    return Function(lambda: IN_NUMPY[job.name](*job.case[1])) if job.name in IN_NUMPY else None
 
 
-def on_onednn(name: str, case: Case, _: Path) -> Engine | None:
-    if name not in ("matmul", "matvec"):
+def on_onednn(job: Job) -> Engine | None:
+    if job.name not in ("matmul", "matvec"):
         return None
     sgemm = ctypes.CDLL(ctypes.util.find_library("dnnl")).dnnl_sgemm
     size, factor, matrix = ctypes.c_int64, ctypes.c_float, np.ctypeslib.ndpointer(np.float32)
     flag, rows = ctypes.c_char, (matrix, size)
     sgemm.argtypes = [flag, flag, size, size, size, factor, *rows, *rows, factor, *rows]
-    a, b = case[1]
+    a, b = job.case[1]
     (m, k), n = a.shape, b.shape[1]
     c = np.empty((m, n), np.float32)
 
@@ -106,22 +114,29 @@ def on_onednn(name: str, case: Case, _: Path) -> Engine | None:
     return Function(multiply)
 
 
-def on_tinygrad(name: str, case: Case, _: Path) -> Engine | None:
+def on_tinygrad(job: Job) -> Engine | None:
     from tinygrad_programs import IN_TINYGRAD, Tinygrad  # noqa: PLC0415
 
-    return Tinygrad(name, case) if name in IN_TINYGRAD else None
+    return Tinygrad(job.name, job.case) if job.name in IN_TINYGRAD else None
+
+
+def on_command(job: Job) -> Engine:
+    return CommandEngine(job.case, job.yoke, [], job.folder)
 
 
 class Peer(NamedTuple):
     title: str
-    start: Callable[[str, Case, Path], Engine | None]
+    start: Callable[[Job], Engine | None]
     is_installed: Callable[[], Any]
     uses_opencl: bool = False
 
 
 PEERS = {
-    "iree": Peer("IREE", lambda _, case, at: Iree(case, at), lambda: shutil.which("iree-compile")),
+    "iree": Peer(
+        "IREE", lambda job: Iree(job.case, job.folder), lambda: shutil.which("iree-compile")
+    ),
     "numpy": Peer("NumPy", on_numpy, lambda: True),
     "onednn": Peer("oneDNN", on_onednn, lambda: ctypes.util.find_library("dnnl")),
     "tinygrad": Peer("tinygrad", on_tinygrad, lambda: importlib.util.find_spec("tinygrad"), True),
+    "command": Peer("the command", on_command, lambda: False),  # for --platform
 }
