@@ -37,6 +37,7 @@ def temporaries(yoke: str, folder: Path) -> None:
         with precision_of(case):
             source = export(case, folder)[0]
             memory = JaxEngine(case, "cpu").program.memory_analysis()
+        assert memory
         ours = json.loads(output_of([yoke, "plan", str(source), "--json"]))["temp_bytes"]
         theirs = memory.temp_size_in_bytes
         ours_in_all, theirs_in_all = ours_in_all + ours, theirs_in_all + theirs

@@ -7,6 +7,8 @@ static_assert((int)MAX_DEVICES <= (int)MAX_WORKERS, "each device is a worker");
 // Blocks are shared less than perfectly, and drivers keep some memory for themselves.
 static const double USABLE_MEMORY = 0.875;
 
+static const double DISCOUNT = 0.7; // see discount_cpu_drivers
+
 // Workers
 
 static int cores_needed(const Profile *profile) {
@@ -28,6 +30,18 @@ static Worker worker_of(const Profile *profile, double share_of_a_core) {
     };
 }
 
+// A driver on cores that the host backend fills is the same hardware, so a small lead in its rates
+// is more likely the noise of calibrating than a gain.
+static void discount_cpu_drivers(Model *m) {
+    int host = m->empty.host, count = m->empty.worker_count;
+    if (host == count || m->profiles[host].info.target.cores < m->machine->cores)
+        return;
+    for (int d = 0; d < count; d++)
+        if (d != host && m->profiles[d].info.kind == DEVICE_CPU)
+            for (int r = 0; r < RATES_OF_KERNELS; r++)
+                m->profiles[d].rates[r] *= DISCOUNT;
+}
+
 Model *model_new(Arena *arena, const Function *function, const PlanOptions *options,
                  Boundary boundary, bool searches) {
     int count = options->device_count, cores = 0;
@@ -42,6 +56,7 @@ Model *model_new(Arena *arena, const Function *function, const PlanOptions *opti
         if (m->profiles[d].info.is_host)
             m->empty.host = d;
     }
+    discount_cpu_drivers(m);
     // With cores enough for all, none has to share.
     for (int d = 0; d < count; d++)
         m->empty.workers[d] =

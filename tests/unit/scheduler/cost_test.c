@@ -143,6 +143,30 @@ static void a_plan_follows_how_its_inputs_were_made(void) {
     yoke_context_free(context);
 }
 
+// With all of the host's cores in use by its backend, and a driver that seems faster by `lead`.
+static bool is_placed_on_driver(DeviceKind kind, double lead) {
+    static const char TEXT[] = "func.func @main(%x: tensor<4xi32>) -> tensor<4xi32> {\n"
+                               "  %y = stablehlo.multiply %x, %x : tensor<4xi32>\n"
+                               "  return %y : tensor<4xi32>\n"
+                               "}";
+    yoke_context *context = slow_context(1, 1e12, false);
+    Machine machine = *context->machine;
+    Profile *host = &machine.profiles.items[0], *driver = &machine.profiles.items[1];
+    machine.cores = host->info.target.cores;
+    context->devices.items[1]->info.kind = kind;
+    driver->rates[RATE_INSTRUCTIONS] = lead * host->rates[RATE_INSTRUCTIONS];
+    context->machine = &machine;
+    bool is_placed = strstr(agreeing_plan(context, TEXT, ""), "from queued:0");
+    yoke_context_free(context);
+    return is_placed;
+}
+
+static void a_driver_on_the_same_cores_needs_a_clear_lead(void) {
+    CU_ASSERT(is_placed_on_driver(DEVICE_GPU, 1.2));
+    CU_ASSERT(!is_placed_on_driver(DEVICE_CPU, 1.2));
+    CU_ASSERT(is_placed_on_driver(DEVICE_CPU, 2));
+}
+
 static void a_single_device_reads_no_profile(void) {
     yoke_context *context = test_context("device=cpu");
     CU_ASSERT_PTR_NULL(context->machine);
@@ -151,4 +175,6 @@ static void a_single_device_reads_no_profile(void) {
 
 TEST_MAIN(TEST(divided_clusters_agree_with_the_oracle),
           TEST(reordered_programs_agree_with_the_oracle),
-          TEST(a_plan_follows_how_its_inputs_were_made), TEST(a_single_device_reads_no_profile))
+          TEST(a_plan_follows_how_its_inputs_were_made),
+          TEST(a_driver_on_the_same_cores_needs_a_clear_lead),
+          TEST(a_single_device_reads_no_profile))
