@@ -250,7 +250,7 @@ class Failures(unittest.TestCase):
 
     def test_out_of_memory(self):
         with self.assertRaisesRegex(jax.errors.JaxRuntimeError, "RESOURCE_EXHAUSTED"):
-            jax.jit(lambda x: jnp.full((1 << 25, 1 << 25), x))(1.0)
+            jax.jit(lambda x: jnp.full((1 << 23, 1 << 23), x))(1.0)
         self.assertEqual(jnp.ones(2).sum(), 2)
 
 
