@@ -3,6 +3,7 @@
 
 enum {
     TURN_TERMS = 32, // between one round of prefetches and the next
+    SURE_TILES = 3,  // of rows whose number varies: prefetching counts on no more
     MOST_UNROLLED = 4,
     LEAST_UNROLLED_WORK = 1 << 24,
 };
@@ -51,9 +52,11 @@ static void prefetch_turn(Product *p, Corner at, const Inst *term) {
     turn = index_scaled(p->l, k_div(k, at.row, rows), per_row, turn);
     if (is_worth_prefetching(p, 1 - p->column_side))
         prefetch_left(p, turn, per_row * (p->strip.block / p->tile_rows));
+    int64_t sure_rows =
+        p->rows.size.varies ? min_i64(p->rows.block, SURE_TILES * p->tile_rows) : p->rows.block;
     if (is_worth_prefetching(p, p->column_side))
         prefetch_right(p, index_scaled(p->l, k_div(k, at.strip, rows), per_row, turn),
-                       per_row * (p->rows.block / p->tile_rows));
+                       per_row * (sure_rows / p->tile_rows));
 }
 
 static void add_term(Product *p, Corner at, const Inst *term, const Cell *sums) {
