@@ -109,7 +109,7 @@ Error *safetensors_list(yoke_arrays *arrays, const char *path, FileContents file
 bool is_shard_index(Bytes file) {
     static const char BEFORE[] = "\xEF\xBB\xBF \t\r\n"; // a byte-order mark, and white space
     size_t at = 0;
-    while (at < file.size && memchr(BEFORE, file.start[at], strlen(BEFORE)))
+    while (at < file.size && file.start[at] && strchr(BEFORE, file.start[at]))
         at++;
     return at < file.size && file.size <= MAX_HEADER_BYTES && file.start[at] == '{';
 }

@@ -147,8 +147,9 @@ static Error *outcome_of(const Taker *taker) {
 
 // A byte that there is room for is refused only when someone is in line before it.
 static void await_a_line(Budget *budget) {
+    atomic_bool is_cancelled = true;
     Error *error;
-    while (!(error = budget_take(budget, 1, &(atomic_bool){true})))
+    while (!(error = budget_take(budget, 1, &is_cancelled)))
         budget_give(budget, 1);
     error_free(error);
 }
