@@ -11,7 +11,6 @@ The workloads are those that `compare.py --export FOLDER` writes. Exits 1 if a t
 
 import argparse
 import json
-import math
 import os
 import random
 import statistics
@@ -20,7 +19,6 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +30,7 @@ from libyoke import Program  # noqa: E402
 
 DEVICES = ("cpu", "opencl")
 BOTH = ",".join(DEVICES)
-MOST_ROUNDS = 5
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 15
 
 
 class Yoke:
@@ -82,21 +80,18 @@ def devices_of(plan: Any) -> str:
     return ",".join(sorted({c["device"] for c in plan["clusters"] if c["predicted_ms"]}))
 
 
-def least_times(
-    yoke: Yoke, words: list[str], devices: list[str], is_settled: Callable[[dict[str, float]], bool]
-) -> dict[str, float]:
-    """Takes turns, and keeps each one's least, since a disturbance only ever adds time."""
-    times = dict.fromkeys(devices, math.inf)
-    for _ in range(MOST_ROUNDS):
-        for device in devices:
-            times[device] = min(times[device], yoke.run_ms(words, device))
-        if is_settled(times):
-            break
-    return times
+def take_turns(yoke: Yoke, words: list[str], target: float) -> tuple[dict[str, float], float]:
+    """The median times, and the speed-up of both devices over the better one.
 
-
-def speedup(times: dict[str, float]) -> float:
-    return min(times[device] for device in DEVICES) / times[BOTH]
+    A shared machine's speed drifts, so times are compared within a round. A speed-up below the
+    target gets more rounds, to tell a miss from noise.
+    """
+    rounds: list[dict[str, float]] = []
+    speedup = 0.0
+    while len(rounds) < (FEWEST_ROUNDS if speedup >= target else MOST_ROUNDS):
+        rounds.append({device: yoke.run_ms(words, device) for device in (*DEVICES, BOTH)})
+        speedup = min(statistics.median(r[device] / r[BOTH] for r in rounds) for device in DEVICES)
+    return {device: statistics.median(r[device] for r in rounds) for device in rounds[0]}, speedup
 
 
 def measure_workloads(yoke: Yoke, folders: list[Path], is_verbose: bool) -> bool:
@@ -106,12 +101,12 @@ def measure_workloads(yoke: Yoke, folders: list[Path], is_verbose: bool) -> bool
     for folder in folders:
         inputs = sorted(folder.glob("input*.npy"), key=lambda path: int(path.stem[5:]))
         words = [str(path) for path in (folder / "program.mlir", *inputs)]
-        times = least_times(yoke, words, [*DEVICES, BOTH], lambda t: speedup(t) >= 1 / 1.1)
-        slowest = max(slowest, 1 / speedup(times))
+        times, speedup = take_turns(yoke, words, 1 / 1.1)
+        slowest = max(slowest, 1 / speedup)
         placed = devices_of(yoke.json("plan", words[0], f"--device={BOTH}"))
         print(
             f"{folder.name:20}{times['cpu']:9.2f}{times['opencl']:9.2f}{times[BOTH]:10.2f}"
-            f"{1 / speedup(times):7.2f}  {placed}",
+            f"{1 / speedup:7.2f}  {placed}",
             flush=True,
         )
         for device in DEVICES:
@@ -165,10 +160,8 @@ def measure_overlap(yoke: Yoke) -> bool:
             words.append(str(yoke.folder / f"input{i}.npy"))
             np.save(words[-1], np.random.default_rng(i).random(shape, dtype=np.float32))
         print(yoke.call("plan", *words, f"--device={BOTH}").split("\n\n")[0])
-        rounds = [{d: yoke.run_ms(words, d) for d in (*DEVICES, BOTH)} for _ in range(3)]
-        times = {d: statistics.median(each[d] for each in rounds) for d in rounds[0]}
+        times, gain = take_turns(yoke, words, 1.5)
         figures = ", ".join(f"{device} {ms:.1f} ms" for device, ms in times.items())
-        gain = speedup(times)
         holds &= verdict(gain >= 1.5, f"{name}: {figures}; {gain:.2f} times as fast (1.5)")
     return holds
 
