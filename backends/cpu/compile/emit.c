@@ -739,6 +739,26 @@ static LLVMTypeRef function_type(const Emitter *e) {
                             false);
 }
 
+static bool asks_for_group(const Block *block) {
+    for (int i = 0; block && i < block->insts.count; i++) {
+        const Inst *inst = block->insts.items[i];
+        if (inst->op == K_GROUP_ID || asks_for_group(inst->body) || asks_for_group(inst->otherwise))
+            return true;
+    }
+    return false;
+}
+
+// A kernel that never asks which group it is has only one. Out of a loop around it, LLVM would
+// hoist all that it could, and then have to spill it.
+static void emit_groups(Emitter *e, const Block *body) {
+    LLVMValueRef groups[] = {LLVMGetParam(e->function, PARAMETER_BEGIN),
+                             LLVMGetParam(e->function, PARAMETER_END), integer(e, 64, 1)};
+    if (asks_for_group(body))
+        emit_counted(e, body, groups, &e->group);
+    else
+        emit_block(e, body);
+}
+
 LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *symbol,
                       const DeviceInfo *device) {
     Emitter e = {.arena = arena_new(),
@@ -763,9 +783,7 @@ LLVMValueRef cpu_emit(LLVMModuleRef module, const Kernel *kernel, const char *sy
     e.values = ARENA_ARRAY(e.arena, LLVMValueRef, kernel->inst_count);
     e.buffers = place_arrays(&e, kernel, kernel->buffers.items, kernel->buffers.count);
     e.arrays = place_arrays(&e, kernel, kernel->arrays.items, kernel->arrays.count);
-    LLVMValueRef groups[] = {LLVMGetParam(e.function, PARAMETER_BEGIN),
-                             LLVMGetParam(e.function, PARAMETER_END), integer(&e, 64, 1)};
-    emit_counted(&e, kernel->body, groups, &e.group);
+    emit_groups(&e, kernel->body);
     LLVMBuildRetVoid(e.builder);
     LLVMBuildBr(e.entry, start);
 

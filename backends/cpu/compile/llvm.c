@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/cpu/compile/emit.h"
@@ -97,8 +98,10 @@ static Error *new_machine(const Processor *processor, LLVMTargetMachineRef *mach
     const char *baseline = processor->architecture == ARCHITECTURE_AARCH64 ? "generic" : "x86-64";
     Text features = {0};
     processor_print_features(&features, processor, "+");
+    // The default level adds a second scheduling of instructions on some processors, which is slow
+    // and gains nothing on a core that runs them out of order.
     *machine = LLVMCreateTargetMachine(target, triple_of(processor), baseline, features.chars,
-                                       LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+                                       LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
     text_free(&features);
     return NULL;
 }
@@ -153,6 +156,8 @@ typedef struct {
     const DeviceInfo *device;
     const Kernel *const *kernels;
     LIST(Job) jobs;
+    Job **queue;                    // the longest first, so that the threads end together
+    _Atomic int taken;              // of those
     LLVMTargetMachineRef *machines; // by thread, made when first needed
     _Atomic int64_t room;           // that the running jobs need, and linking after them
 } Compilation;
@@ -179,9 +184,12 @@ static Error *run_job(const Compilation *c, Job *job, LLVMTargetMachineRef *mach
     return error;
 }
 
+// Each thread goes on until the queue is empty.
 static void run_jobs(void *argument, int64_t begin, int64_t end, int thread) {
+    (void)begin, (void)end;
     Compilation *c = argument;
-    for (Job *job = &c->jobs.items[begin]; job < &c->jobs.items[end]; job++) {
+    for (int i = c->taken++; i < c->jobs.count; i = c->taken++) {
+        Job *job = c->queue[i];
         int64_t room = ROOM_PER_MODULE + ROOM_PER_INSTRUCTION * job->instructions;
         job->error = memory_has_room(c->room += room) ? run_job(c, job, &c->machines[thread])
                                                       : memory_shortage(COMPILING);
@@ -206,6 +214,18 @@ static void divide_into_jobs(Arena *arena, Compilation *c, int count) {
     }
 }
 
+static int compare_lengths(const void *left, const void *right) {
+    const Job *a = *(Job *const *)left, *b = *(Job *const *)right;
+    return (a->instructions < b->instructions) - (a->instructions > b->instructions);
+}
+
+static void queue_jobs(Arena *arena, Compilation *c) {
+    c->queue = ARENA_ARRAY(arena, Job *, c->jobs.count);
+    for (int i = 0; i < c->jobs.count; i++)
+        c->queue[i] = &c->jobs.items[i];
+    qsort(c->queue, (size_t)c->jobs.count, sizeof *c->queue, compare_lengths);
+}
+
 static Error *collect_files(Arena *arena, const Compilation *c, ElfFileList *files) {
     Error *error = NULL;
     for (int i = 0; i < c->jobs.count; i++) {
@@ -226,12 +246,13 @@ Error *llvm_compile(Arena *arena, const DeviceInfo *device, const Kernel *const 
         return fork_refusal(COMPILING);
     Compilation c = {device, kernels};
     divide_into_jobs(arena, &c, count);
+    queue_jobs(arena, &c);
     threads = (int)clamp_i64(c.jobs.count, 1, threads);
     while (threads > 1 && !memory_has_room(c.room + (int64_t)threads * ROOM_PER_THREAD))
         threads /= 2;
     c.machines = ARENA_ARRAY(arena, LLVMTargetMachineRef, threads);
     Pool *pool = pool_new(threads);
-    pool_run(pool, c.jobs.count, run_jobs, &c);
+    pool_run(pool, threads, run_jobs, &c);
     pool_free(pool);
     for (int i = 0; i < threads; i++)
         if (c.machines[i])
