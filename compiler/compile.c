@@ -228,6 +228,15 @@ Error *compile_code(const Plan *plan, KernelCache *const *caches, const Map *sha
     return error;
 }
 
+static Error *print_table(const Plan *plan, Text *text) {
+    plan_print(text, plan, PLAN_TABLE);
+    return NULL;
+}
+
+static Error *print_plan(const Plan *plan, Text *text) {
+    RETURN_MEMORY_GUARDED("printing the plan", print_table(plan, text));
+}
+
 static Error *compile_in(Arena *arena, const Prepared *prepared, const Request *request,
                          PlanOptions options, KernelCache *const *caches, Executable **executable,
                          int *compiled) {
@@ -235,6 +244,8 @@ static Error *compile_in(Arena *arena, const Prepared *prepared, const Request *
     const Plan *plan;
     TRY(compile_specialize(arena, prepared, request, &options, &function));
     TRY(compile_plan(arena, function, &options, &plan));
+    if (request->plan)
+        TRY(print_plan(plan, request->plan));
     TRY(compile_code(plan, caches, &prepared->constants, executable, compiled));
     for (int i = 0; request->values && i < prepared->convention.parameter_count; i++)
         (*executable)->values[i] = request->values[i];

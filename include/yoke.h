@@ -430,6 +430,11 @@ YOKE_FALLIBLE yoke_error *yoke_program_plan(yoke_program *program, const yoke_ty
                                             int input_count, yoke_format format, char **text);
 YOKE_FALLIBLE yoke_error *yoke_program_plan_for(yoke_program *program, yoke_tensor *const *inputs,
                                                 int input_count, yoke_format format, char **text);
+// Compiles, and gives the plan that it made on the way, as YOKE_TEXT. That is NULL if it made none,
+// as when these types were compiled before.
+YOKE_FALLIBLE yoke_error *yoke_program_compile_and_plan(yoke_program *program,
+                                                        const yoke_type *inputs, int input_count,
+                                                        char **text);
 // Searches for faster schedules of the program's costliest kernels on its devices, for as long as
 // the option "tune-seconds" says. Contexts made later use the winners, which it stores in the
 // devices' profiles. `inputs` are examples, or NULL for the types that the program declares. Gives

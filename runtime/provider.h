@@ -41,6 +41,7 @@ typedef struct {
     const int8_t *homes;   // devices or Homes; NULL unless the provider asks for them
     bool is_setup;
     const DeviceLimits *limits; // for each open device
+    Text *plan;                 // if not NULL, a provider that plans prints its plan here
 } Request;
 
 typedef struct Provider Provider;

@@ -273,9 +273,12 @@ Error *variants_request(Variants *variants, Arena *arena, const Type *types, Ten
 // Making one. A failure that no other executable gets round is not remembered, since memory may be
 // free by the next call.
 
-static Error *make_executor(Variants *variants, Variant *variant, Attempt *attempt) {
+static Error *make_executor(Variants *variants, Variant *variant, Attempt *attempt, Text *plan) {
     Request request = variant->request;
     request.limits = attempt->limits;
+    request.plan = plan;
+    if (plan) // that of an attempt that failed
+        text_free(plan);
     Executable *executable;
     Executor *executor;
     int compiled;
@@ -310,7 +313,7 @@ static bool move_on(const Variants *variants, Variant *variant, const Attempt *f
     return variant->latest != failed && error->failure.kind != FAILURE_NONE;
 }
 
-static Error *make(Variants *variants, Variant *variant, Attempt **attempt) {
+static Error *make(Variants *variants, Variant *variant, Attempt **attempt, Text *plan) {
     *attempt = variant->latest;
     if ((*attempt)->executor)
         return NULL;
@@ -318,7 +321,7 @@ static Error *make(Variants *variants, Variant *variant, Attempt **attempt) {
     pthread_mutex_lock(&variant->making);
     for (;;) {
         *attempt = variant->latest;
-        error = (*attempt)->executor ? NULL : make_executor(variants, variant, *attempt);
+        error = (*attempt)->executor ? NULL : make_executor(variants, variant, *attempt, plan);
         if (!error || !move_on(variants, variant, *attempt, error))
             break;
         error_free(error);
@@ -340,7 +343,7 @@ static bool can_run_again(const Variants *variants, const Variant *variant, cons
 static Error *run_variant(Variants *variants, Variant *variant, const Run *run) {
     for (;;) {
         Attempt *attempt;
-        TRY(make(variants, variant, &attempt));
+        TRY(make(variants, variant, &attempt, NULL));
         Error *error = executor_run(attempt->executor, run);
         if (!error)
             return NULL;
@@ -430,11 +433,11 @@ static Error *set_up_once(Variants *variants, const atomic_bool *is_cancelled) {
 
 // Calls
 
-Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs) {
+Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs, Text *plan) {
     Variant *variant;
     TRY(set_up_once(variants, NULL));
     TRY(acquire_for(variants, types, inputs, &variant));
-    Error *error = make(variants, variant, &(Attempt *){NULL});
+    Error *error = make(variants, variant, &(Attempt *){NULL}, plan);
     release(variant);
     return error;
 }

@@ -29,8 +29,9 @@ void variants_choose_packings(Variants *variants, const bool *is_weight, Packing
 MUST_USE Error *variants_bind(Variants *variants, Tensor *const *weights, const Packing *packings);
 
 // In these, `types` and `inputs` are the parameters', and the types are static. All but a run read
-// only the inputs that decide shapes, and take NULL for any other.
-MUST_USE Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs);
+// only the inputs that decide shapes, and take NULL for any other. `plan` is as in a Request.
+MUST_USE Error *variants_compile(Variants *variants, const Type *types, Tensor *const *inputs,
+                                 Text *plan);
 MUST_USE Error *variants_run(Variants *variants, const Type *types, const Run *run);
 // What the provider would now be asked for, without the setup's results. It lives in the arena.
 MUST_USE Error *variants_request(Variants *variants, Arena *arena, const Type *types,

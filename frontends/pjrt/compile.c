@@ -80,7 +80,8 @@ static PjrtError *load(PjrtExecutable *executable, PjrtDevice *device, Arena *sc
     for (int i = 0; i < count; i++)
         PJRT_TRY(from_yoke(
             yoke_call_set_donated(loaded->call, i, yoke_program_input_is_donor(program, i))));
-    return from_yoke(yoke_program_compile(program, input_types(scratch, program), count));
+    return from_yoke(yoke_program_compile_and_plan(program, input_types(scratch, program), count,
+                                                   &loaded->plan));
 }
 
 static void unload(PjrtExecutable *executable) {
@@ -89,6 +90,7 @@ static void unload(PjrtExecutable *executable) {
         yoke_call_free(loaded->call);
         yoke_call_free(loaded->interruptible_call);
         yoke_program_free(loaded->program);
+        yoke_text_free(loaded->plan);
         *loaded = (Loaded){0};
     }
 }
@@ -129,13 +131,17 @@ yoke_error *executable_plan(const PjrtExecutable *executable, yoke_format format
     return error;
 }
 
-// JAX asks for this after every compilation. Under the reference device, there is no plan.
+// JAX asks for this after every compilation.
 static void write_plan(PjrtExecutable *executable) {
-    char *plan;
-    yoke_error *no_plan = executable_plan(executable, YOKE_TEXT, &plan);
-    hlo_write(executable, no_plan ? yoke_error_message(no_plan) : plan);
-    yoke_error_free(no_plan);
-    yoke_text_free(plan);
+    for (Loaded *loaded = executable->loaded;
+         loaded < executable->loaded + executable->loaded_count; loaded++) {
+        if (loaded->program == executable->program)
+            hlo_write(executable, loaded->plan
+                                      ? loaded->plan
+                                      : "the reference device interprets, and has no plan");
+        yoke_text_free(loaded->plan);
+        loaded->plan = NULL;
+    }
 }
 
 // A result whose shape a run decides cannot be handed out ahead of the run.

@@ -21,6 +21,7 @@ typedef struct {
     yoke_program *program;
     yoke_call *call;               // donates the inputs that the program offers
     yoke_call *interruptible_call; // donates none
+    char *plan;                    // until it has been written into the HLO
 } Loaded;
 
 struct PjrtExecutable {

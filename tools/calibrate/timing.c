@@ -128,7 +128,7 @@ static Error *run_trial(Trial *t, const Compiler *compiler, const Probe *probe, 
     TRY(read_probe(t, compiler, probe, size));
     TRY(make_inputs(t, runtime->host));
     TRY(count_work(t, &runtime->devices.items[0]->info.target, &measurement->work));
-    TRY(variants_compile(t->variants, t->types, t->inputs));
+    TRY(variants_compile(t->variants, t->types, t->inputs, NULL));
     return measure(run_probe, t, measurement);
 }
 

@@ -31,24 +31,34 @@ Error *examples_import(Arena *arena, const yoke_program *program, Examples examp
                : NULL;
 }
 
-static Error *compile(yoke_program *program, Examples examples) {
+static Error *compile(yoke_program *program, Examples examples, Text *plan) {
     Arena *arena = arena_new();
     Type *types;
     Tensor **tensors;
     Error *error = examples_import(arena, program, examples, &types, &tensors);
     if (!error && program->variants)
-        error = IN_CONTEXT(program->context, variants_compile(program->variants, types, tensors));
+        error =
+            IN_CONTEXT(program->context, variants_compile(program->variants, types, tensors, plan));
     arena_free(arena);
     return error;
 }
 
 yoke_error *yoke_program_compile(yoke_program *program, const yoke_type *inputs, int input_count) {
-    return compile(program, (Examples){.types = inputs, .count = input_count});
+    return compile(program, (Examples){.types = inputs, .count = input_count}, NULL);
+}
+
+yoke_error *yoke_program_compile_and_plan(yoke_program *program, const yoke_type *inputs,
+                                          int input_count, char **text) {
+    Text plan = {0};
+    Error *error = compile(program, (Examples){.types = inputs, .count = input_count}, &plan);
+    *text = error || !plan.length ? NULL : text_take(&plan);
+    text_free(&plan);
+    return error;
 }
 
 yoke_error *yoke_program_compile_for(yoke_program *program, yoke_tensor *const *inputs,
                                      int input_count) {
-    return compile(program, (Examples){.tensors = inputs, .count = input_count});
+    return compile(program, (Examples){.tensors = inputs, .count = input_count}, NULL);
 }
 
 yoke_error *yoke_program_describe(const yoke_program *program, char **text) {

@@ -79,7 +79,7 @@ Error *program_compile_variants(const yoke_program *program, Variants *variants,
     Type *types = ARENA_COPY(packed.arena, Type, arguments->types, count);
     Tensor **tensors = ARENA_COPY(packed.arena, Tensor *, arguments->tensors, count);
     Error *error = pack_inputs(program, variants, NULL, types, tensors, &packed);
-    error = error ? error : variants_compile(variants, types, tensors);
+    error = error ? error : variants_compile(variants, types, tensors, NULL);
     packed_inputs_free(&packed);
     return error;
 }

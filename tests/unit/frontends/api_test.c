@@ -164,6 +164,23 @@ static void shapes_are_compiled_once_and_the_oldest_are_dropped(void) {
     yoke_context_free(context);
 }
 
+static void compiling_gives_the_plan_that_it_made(void) {
+    yoke_context *context = open_context("cpu");
+    yoke_program *program = test_read(context, SQUARE, "");
+    yoke_type type = {YOKE_I32, 1, &(int64_t){5}};
+    char *made, *again, *planned;
+    ASSERT_OK(yoke_program_compile_and_plan(program, &type, 1, &made));
+    CU_ASSERT_EQUAL(test_statistic(program, "kernels_compiled"), 1);
+    ASSERT_OK(yoke_program_plan(program, &type, 1, YOKE_TEXT, &planned));
+    CU_ASSERT_STRING_EQUAL(made, planned);
+    ASSERT_OK(yoke_program_compile_and_plan(program, &type, 1, &again));
+    CU_ASSERT_PTR_NULL(again);
+    yoke_text_free(made);
+    yoke_text_free(planned);
+    yoke_program_free(program);
+    yoke_context_free(context);
+}
+
 enum { THREADS = 8, CALLS = 200, SIZES = 3 };
 
 typedef struct {
@@ -202,4 +219,4 @@ static void threads_share_a_program(void) {
 TEST_MAIN(TEST(handles_may_be_freed_in_any_order), TEST(wrapped_memory_may_change_between_runs),
           TEST(a_program_describes_itself), TEST(element_numbers_are_fixed),
           TEST(misuse_gets_an_error), TEST(shapes_are_compiled_once_and_the_oldest_are_dropped),
-          TEST(threads_share_a_program))
+          TEST(compiling_gives_the_plan_that_it_made), TEST(threads_share_a_program))
