@@ -69,7 +69,8 @@ def agree(got: Any, want: Any) -> bool:
 def turn_ms(call: Call, method: Method) -> float:
     time.sleep(method.pause_seconds)
     times: list[float] = []
-    while len(times) < 3 or sum(times) < method.turn_seconds:
+    end = time.perf_counter() + method.turn_seconds
+    while len(times) < 3 or time.perf_counter() < end:
         start = time.perf_counter()
         jax.block_until_ready(call())
         times.append(time.perf_counter() - start)
