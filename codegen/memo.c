@@ -161,6 +161,7 @@ static void write_cluster(Writer *w, const Cluster *cluster) {
     rest.anchor = NULL, rest.transposed = NULL, rest.regions = NULL;
     // These are for people, or follow from the ops.
     rest.id = 0, rest.name = rest.label = NULL, rest.constraints = NULL;
+    rest.unseen_fills = NULL;
     write_bytes(w, &rest, sizeof rest);
 }
 

@@ -88,9 +88,10 @@ static Life *find_lives(Arena *arena, const Plan *plan) {
         lives[i].first = INT_MAX;
     for (int i = 0; i < plan->steps.count; i++) {
         const PlanStep *step = plan->steps.items[i];
+        int first = step->kind == STEP_REPEAT ? loop_start(plan, i) : i;
         for (int s = 0; s < step->slots.count; s++) {
             Life *life = step->slots.items[s] ? &lives[step->slots.items[s]->id] : &(Life){0};
-            *life = (Life){(int)min_i64(life->first, i), i};
+            *life = (Life){(int)min_i64(life->first, first), i};
         }
     }
     span_loops(arena, plan, lives);

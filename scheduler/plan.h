@@ -37,7 +37,7 @@ typedef struct {
 } MemoryBlock;
 
 // A Step of runtime/executable.h, while it still knows its cluster and its slots. A call's slots
-// may be NULL, and a repeat's are those that must live until its loop ends.
+// may be NULL, and a repeat's are those that must live throughout its loop.
 typedef struct {
     StepKind kind;
     const Cluster *cluster; // on whose behalf; NULL for a copy into a result

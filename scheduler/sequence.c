@@ -408,6 +408,9 @@ static Error *sequence_counted_loop(Sequencer *s, const Cluster *loop, Slot *con
     repeat->trips = trips;
     repeat->counter = s->plan->counter_count++;
     LIST_PUSH(s->arena, &repeat->targets, start);
+    for (int i = 0; i < loop->anchor->result_count; i++)
+        if (cluster_ignores_operand(loop, i)) // no step before the loop begins its life
+            touch(s, state[i]);
     Arena *scratch = arena_new();
     Map replaced = find_replaced(scratch, s->plan, start, loop);
     for (int i = entry; i < start; i++) {
@@ -426,8 +429,12 @@ static Error *sequence_counted_loop(Sequencer *s, const Cluster *loop, Slot *con
 static Error *sequence_while(Sequencer *s, const Cluster *loop, Slot **state) {
     const Op *op = loop->anchor;
     int entry = s->plan->steps.count;
-    for (int i = 0; i < op->result_count; i++)
-        state[i] = take(s, &op->operands[i], s->device[op->results[i].id]);
+    for (int i = 0; i < op->result_count; i++) {
+        int d = s->device[op->results[i].id];
+        state[i] = cluster_ignores_operand(loop, i)
+                       ? add_temporary(s, type_bytes(op->results[i].type), d)
+                       : take(s, &op->operands[i], d);
+    }
     int64_t trips = loop_trips(op);
     if (trips == UNKNOWN_TRIPS)
         return sequence_open_loop(s, loop, state);

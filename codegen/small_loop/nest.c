@@ -4,6 +4,7 @@
 // To pause in an inner loop, the kernel sets the variable `paused` to that loop's number, skips all
 // that follows, and saves its arrays. The next launch skips all that comes before that loop.
 #include "codegen/small_loop/small_loop.h"
+#include "passes/rewrite/loops/trips.h"
 
 // The numbers of the loops in a cluster, itself included. They count from 1, in order of position.
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
     Map by_value; // for the skeletons
     Packs packs;
     Map packed;            // by LoopArray
+    Map at_home;           // the same, for those that the kernel has no copy of
+    Map counters;          // Inductions, by the parameter of a loop's body
     Map numbers;           // by cluster, for those that may pause
     const Inst *allowance; // NULL if no loop pauses
     const Inst *paused;    // NULL if no inner one does
@@ -46,6 +49,37 @@ static void show_arrays(Nest *n, ValueList values) {
         map_put(n->l->arena, &n->by_value, values.items[i], (void *)array_of(n, values.items[i]));
 }
 
+// Counters
+
+// With bounds that vary, each plan of a dynamic program would need a kernel of its own.
+static void note_counters(Nest *n, const Op *loop) {
+    const Region *body = loop->regions[1];
+    for (int i = 0; i < body->parameter_count; i++) {
+        Element element = body->parameters[i]->type.element;
+        Induction counter;
+        if ((element == ELEMENT_I32 || element == ELEMENT_I64) &&
+            loop_induction(loop, body->parameters[i], &counter) && !counter.varies)
+            map_put(n->l->arena, &n->counters, body->parameters[i],
+                    ARENA_COPY(n->l->arena, Induction, &counter, 1));
+    }
+}
+
+// An index that is made from a counter of known range need not be wrapped or clamped.
+static void bind_counters(const Nest *n, ValueList inputs) {
+    Lowering *l = n->l;
+    for (int i = 0; i < inputs.count; i++) {
+        const Value *input = inputs.items[i];
+        const Induction *c = map_get(&n->counters, input);
+        if (!c)
+            continue;
+        const Inst *now = k_load_between(l->k, array_of(n, input), index_constant(l, 0),
+                                         min_i64(c->first, c->last), max_i64(c->first, c->last));
+        body_bind(l, input, (Number){input->type.element, {now}});
+    }
+}
+
+// Skeletons
+
 static void inline_skeleton(Nest *n, const Cluster *inner) {
     Lowering *l = n->l;
     const Cluster *loop = l->cluster;
@@ -60,6 +94,7 @@ static void inline_skeleton(Nest *n, const Cluster *inner) {
     // Nothing is lifted out of a condition, so this one keeps each reduction inside the loop that
     // changes its terms.
     k_if(l->k, k_int(l->k, K_BOOL, true));
+    bind_counters(n, inner->inputs);
     lower_skeleton(l);
     k_end(l->k); // of its groups
     k_end(l->k);
@@ -111,17 +146,20 @@ static void begin_running(const Nest *n, bool may_be_passed) {
 
 static void lower_control(Nest *n, const Cluster *control);
 
-// Leaves a block open, in which the region has run to its end.
-static void begin_region_end(Nest *n, ClusterList clusters, bool may_be_passed) {
+// Leaves a block open, in which the region has run to its end. `sought` are the loops that the
+// kernel may be on its way back to when it comes here.
+static void begin_region_end(Nest *n, ClusterList clusters, Numbers sought) {
     KernelBuilder *k = n->l->k;
-    begin_running(n, may_be_passed);
+    begin_running(n, sought.first);
     for (int c = 0; c < clusters.count; c++) {
         const Cluster *inner = clusters.items[c];
         const Numbers *numbers = map_get(&n->numbers, inner);
         make_copies(n, inner);
         if (numbers) {
             k_end(k);
-            k_if(k, k_or(k, is_running(n), is_paused_in(n, *numbers)));
+            bool holds_all = numbers->first == sought.first && numbers->end == sought.end;
+            k_if(k, holds_all ? k_int(k, K_BOOL, true)
+                              : k_or(k, is_running(n), is_paused_in(n, *numbers)));
             lower_control(n, inner);
             k_end(k);
             begin_running(n, true);
@@ -138,22 +176,28 @@ static void lower_while(Nest *n, const Cluster *loop) {
     KernelBuilder *k = l->k;
     const Op *op = loop->anchor;
     const Numbers *numbers = map_get(&n->numbers, loop);
-    bool holds_pauses = numbers && numbers->end > numbers->first + 1;
+    Numbers in_condition = numbers_in(n, loop->regions[0]),
+            in_body = numbers_in(n, loop->regions[1]);
+    bool holds_pauses = in_condition.first || in_body.first;
     const Inst *zero = k_int(k, K_I32, 0), *own = numbers ? k_int(k, K_I32, numbers->first) : NULL;
     if (numbers && n->paused) {
         const Inst *paused = k_get(k, n->paused);
-        k_set(k, n->paused, k_select(k, k_eq(k, paused, own), zero, paused));
+        k_set(k, n->paused, holds_pauses ? k_select(k, k_eq(k, paused, own), zero, paused) : zero);
     }
+    note_counters(n, op);
     k_loop(k);
     const Inst *goes_on = k_variable(k, k_int(k, K_BOOL, false));
-    begin_region_end(n, loop->regions[0], holds_pauses);
+    // A condition changes no state, so one that cannot pause may run needlessly.
+    begin_region_end(n, loop->regions[0],
+                     in_condition.first ? (Numbers){numbers->first + 1, numbers->end}
+                                        : (Numbers){0});
     k_set(k, goes_on, load_scalar(n, op->regions[0]->results[0]));
     k_end(k);
     const Inst *enters = k_get(k, goes_on);
-    if (holds_pauses)
-        enters = k_or(k, enters, is_paused_in(n, numbers_in(n, loop->regions[1])));
+    if (in_body.first)
+        enters = k_or(k, enters, is_paused_in(n, in_body));
     k_break_if(k, k_not(k, enters));
-    begin_region_end(n, loop->regions[1], holds_pauses);
+    begin_region_end(n, loop->regions[1], in_body);
     make_copies(n, op->regions[1]);
     if (numbers)
         allowance_spend(l, n->allowance, loop);
@@ -172,7 +216,7 @@ static void lower_branches(Nest *n, const Cluster *cluster, const Inst *which, i
     KernelBuilder *k = n->l->k;
     if (end - first == 1) {
         ClusterList clusters = cluster->regions[first];
-        begin_region_end(n, clusters, numbers_in(n, clusters).first);
+        begin_region_end(n, clusters, numbers_in(n, clusters));
         make_copies(n, cluster->anchor->regions[first]);
     } else {
         int middle = (first + end) / 2;
@@ -229,9 +273,36 @@ static void pack_values(Nest *n, PackedList *inputs, PackedList *outputs) {
         Packed packed = *reserve(n, array);
         packed.outside = array->value;
         LIST_PUSH(l->arena, array->role == ARRAY_CAPTURE ? inputs : outputs, packed);
-        if (array->role == ARRAY_RESULT && op->opcode == OP_WHILE) {
+        if (array->role == ARRAY_RESULT && op->opcode == OP_WHILE &&
+            !cluster_ignores_operand(l->cluster, array->value->index)) {
             packed.outside = op->operands[array->value->index];
             LIST_PUSH(l->arena, inputs, packed);
+        }
+    }
+}
+
+static bool outlasts_a_pause(const LoopArray *array) {
+    return array->role == ARRAY_RESULT || (array->role == ARRAY_TEMPORARY && array->spans_a_loop);
+}
+
+// An array that outlasts an inner loop's pause is live on every path through the kernel. Those of
+// the deepest loops gain the most from registers.
+static void choose_arrays_at_home(Nest *n) {
+    const Schedule *s = n->l->schedule;
+    int64_t room = s->kept_vectors;
+    for (int depth = n->memory->depth; depth >= 0; depth--) {
+        for (int i = 0; i < n->memory->arrays.count; i++) {
+            const LoopArray *array = n->memory->arrays.items[i];
+            if (array->depth != depth)
+                continue;
+            bool stays = loop_array_stays_in_buffer(array);
+            if (!stays && n->paused && outlasts_a_pause(array)) {
+                int64_t vectors = ceil_div(scalar_count(array->value->type), s->lanes);
+                stays = vectors > room;
+                room -= stays ? 0 : vectors;
+            }
+            if (stays)
+                map_put(n->l->arena, &n->at_home, array, n);
         }
     }
 }
@@ -242,13 +313,13 @@ static void make_arrays(Nest *n) {
         const LoopArray *array = n->memory->arrays.items[i];
         Type type = array->value->type;
         Space space = type_bytes(type) <= l->schedule->private_bytes ? SPACE_PRIVATE : SPACE_LOCAL;
+        if (n->paused && array->role == ARRAY_TEMPORARY && outlasts_a_pause(array))
+            reserve(n, array);
         const Array *made =
-            loop_array_stays_in_buffer(array)
+            map_get(&n->at_home, array)
                 ? home_of(n, array)
                 : k_array(l->k, space, storage_scalar(type.element), scalar_count(type));
         map_put(l->arena, &n->arrays, array, (void *)made);
-        if (n->paused && array->role == ARRAY_TEMPORARY && array->spans_a_loop)
-            reserve(n, array);
     }
 }
 
@@ -258,7 +329,7 @@ static void exchange(Nest *n, bool is_state, bool goes_home) {
         const LoopArray *array = n->memory->arrays.items[i];
         bool is_wanted = is_state ? array->role == ARRAY_RESULT
                                   : array->role == ARRAY_TEMPORARY && map_get(&n->packed, array);
-        if (!is_wanted || loop_array_stays_in_buffer(array))
+        if (!is_wanted || map_get(&n->at_home, array))
             continue;
         const Array *own = map_get(&n->arrays, array), *home = home_of(n, array);
         copy_array(n->l, goes_home ? home : own, goes_home ? own : home, array->value->type);
@@ -293,6 +364,7 @@ static void lower_main_kernel(Nest *n) {
     if (pausing > (loop->anchor->opcode == OP_WHILE))
         n->paused = k_variable(k, k_int(k, K_I32, 0));
     const Inst *is_resumed = n->paused ? launch_value(l, 0, true) : NULL; // argument 0
+    choose_arrays_at_home(n);
     make_arrays(n);
     exchange(n, true, false);
     if (n->paused)

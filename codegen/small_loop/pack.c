@@ -17,7 +17,7 @@ void copy_array(Lowering *l, const Array *to, const Array *from, Type type) {
             k_store(l->k, to, s.at, NULL, k_load(l->k, from, s.at, NULL));
     }
     for (; done < count; done += lanes) {
-        lanes = count - done < lanes ? 1 : lanes;
+        lanes = (int)min_i64(lanes, floor_power_of_two(count - done));
         const Inst *at = index_vector(l, index_constant(l, done), lanes);
         k_store(l->k, to, at, NULL, k_load(l->k, from, at, NULL));
     }

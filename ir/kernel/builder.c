@@ -199,6 +199,13 @@ const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, con
     return k_splat(k, array->writable ? emit_here(k, load) : emit_pure(k, load), offset->lanes);
 }
 
+const Inst *k_load_between(KernelBuilder *k, const Array *array, const Inst *offset, int64_t min,
+                           int64_t max) {
+    resolve(k, &array, &offset);
+    return emit_here(k, (Inst){K_LOAD, array->scalar, 1, .args = {offset}, .array = array,
+                               .facts = {min, max, 1}});
+}
+
 void k_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
              const Inst *value) {
     assert(array->writable && value->scalar == array->scalar);

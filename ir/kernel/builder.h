@@ -114,6 +114,9 @@ const Inst *k_matrix_mad(KernelBuilder *k, DotKind kind, const Inst *x, const In
 const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask);
 void k_store(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask,
              const Inst *value);
+// Loads one integer, which the caller promises to be within the bounds.
+const Inst *k_load_between(KernelBuilder *k, const Array *array, const Inst *offset, int64_t min,
+                           int64_t max);
 // For lanes that each have a row of `width` adjacent scalars, which starts at their offset. The
 // first reads one column, and shares its loads and shuffles with the others. The second stores
 // whole rows, which must not overlap. Without a mask, both go by square tiles of k_tile_side.

@@ -105,6 +105,7 @@ Facts derive_facts(const Inst *inst) {
     case K_ARGUMENT:
     case K_GROUP_ID:
     case K_LOCAL_ID: return inst->facts;
+    case K_LOAD: return inst->facts.multiple ? inst->facts : anything(inst->scalar);
     case K_SPLAT:
     case K_EXTRACT: return args[0]->facts;
     case K_SELECT: return either(args[1]->facts, args[2]->facts);

@@ -59,8 +59,9 @@ struct Cluster {
     const Value *transposed;  // a transpose of the whole shape that moves the last dimension
     double work;              // roughly, in scalar instructions, at typical sizes
 
-    ClusterList *regions; // for a while or a case, the clusters of each region
-    bool packs_buffers;   // a small loop has more inputs and outputs than a kernel can be given
+    ClusterList *regions;     // for a while or a case, the clusters of each region
+    bool packs_buffers;       // a small loop has more inputs and outputs than a kernel can be given
+    const bool *unseen_fills; // for a while: see stacks.h
 };
 
 typedef struct {
@@ -84,6 +85,10 @@ const char *cluster_scope(const Cluster *cluster);
 enum { NO_BUFFER = -1 };
 int cluster_input_number(const Cluster *cluster, const Value *value);
 int cluster_output_number(const Cluster *cluster, const Value *value);
+// Whether a while needs memory for this part of its state, but not its operand.
+static inline bool cluster_ignores_operand(const Cluster *cluster, int i) {
+    return cluster->unseen_fills && cluster->unseen_fills[i];
+}
 // Whether the output has one element for each row.
 bool cluster_output_is_per_row(const Cluster *cluster, const Value *output);
 

@@ -196,12 +196,15 @@ static void add_captures(Describer *d, Cluster *cluster) {
 static bool works_in_place(const Cluster *cluster, int i) {
     const Op *op = cluster->anchor;
     if (cluster->kind == CLUSTER_LOOP)
-        return op->opcode == OP_WHILE && !small_loop_packs(cluster, op->results[i].type);
+        return op->opcode == OP_WHILE && !cluster_ignores_operand(cluster, i) &&
+               !small_loop_packs(cluster, op->results[i].type);
     return cluster->kind == CLUSTER_UPDATE || cluster->kind == CLUSTER_SCATTER;
 }
 
 static void describe_control(Describer *d, const Draft *draft, Cluster *cluster) {
     const Op *op = cluster->anchor;
+    if (cluster->unseen_fills)
+        cluster->unseen_fills = ARENA_COPY(d->arena, bool, cluster->unseen_fills, op->result_count);
     cluster->regions = ARENA_ARRAY(d->arena, ClusterList, op->region_count);
     for (int r = 0; r < op->region_count; r++)
         cluster->regions[r] = describe_region(d, op->regions[r], draft->regions[r]);
@@ -210,7 +213,7 @@ static void describe_control(Describer *d, const Draft *draft, Cluster *cluster)
     if (op_tier(op) & d->tiers && loop_is_small(cluster))
         cluster->kind = CLUSTER_LOOP;
     for (int i = 0; i < op->operand_count; i++)
-        if (!works_in_place(cluster, i))
+        if (!works_in_place(cluster, i) && !cluster_ignores_operand(cluster, i))
             add_if_outer(d, cluster, &op->operands[i], 1);
 }
 

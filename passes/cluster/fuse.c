@@ -13,6 +13,7 @@
 #include "passes/cluster/op_cost.h"
 #include "passes/cluster/operand.h"
 #include "passes/cluster/ownership.h"
+#include "passes/cluster/stacks.h"
 #include "passes/cluster/straddle.h"
 #include "passes/cluster/window.h"
 #include "passes/schedule/layout.h"
@@ -552,8 +553,9 @@ static void start_opaque(Fuser *f, Level *level, ClusterKind kind, const Op *op)
         regions[r] = fuse_region(f, op->regions[r]);
     Draft *draft = new_draft(f, level, kind, op, type_rank0(ELEMENT_I1));
     draft->regions = regions;
-    for (int i = 0; i < op->operand_count; i++)
-        if (type_count(op->operands[i]->type)) // a custom call's may be empty
+    draft->cluster.unseen_fills = op->opcode == OP_WHILE ? find_unseen_fills(f->arena, op) : NULL;
+    for (int i = 0; i < op->operand_count; i++) // a custom call's may be empty
+        if (type_count(op->operands[i]->type) && !cluster_ignores_operand(&draft->cluster, i))
             read_memory(f, draft, op->operands[i]);
     // A region may return a value from outside, which must then be ready before this op.
     for (int r = 0; kind == CLUSTER_CONTROL && r < op->region_count; r++) {

@@ -156,7 +156,8 @@ static void use_while(Ownership *o, const Cluster *loop) {
     use_all(o, loop->regions[0]);
     descend(o, loop, -1);
     for (int i = op->result_count; i-- > 0;)
-        take(o, &op->operands[i], loop, &op->results[i]);
+        if (!cluster_ignores_operand(loop, i))
+            take(o, &op->operands[i], loop, &op->results[i]);
 }
 
 // The memory from outside the case in hand that a branch's result ends up in; else NULL.

@@ -13,6 +13,7 @@ typedef struct {
     const Ownership *ownership;
     LoopMemory *memory;
     int loops; // that have begun
+    int depth; // those that have not ended
 } Assigner;
 
 static LoopArray *new_array(Assigner *a, const Value *value) {
@@ -29,6 +30,7 @@ static LoopArray *assign_array(Assigner *a, const Value *value, LoopArray *array
 
 static LoopArray *touch(const Assigner *a, LoopArray *array) {
     array->spans_a_loop |= array->loops_before < a->loops;
+    array->depth = (int)max_i64(array->depth, a->depth);
     return array;
 }
 
@@ -89,12 +91,14 @@ static void assign_region(Assigner *a, const Cluster *control, int r, LoopArray 
 static void assign_while(Assigner *a, const Cluster *loop, LoopArray *const *state) {
     const Op *op = loop->anchor;
     a->loops++;
+    a->memory->depth = (int)max_i64(a->memory->depth, ++a->depth);
     for (int i = 0; i < op->result_count; i++)
         for (int r = 0; r < op->region_count; r++)
             assign_array(a, op->regions[r]->parameters[i], touch(a, state[i]));
     assign_all(a, loop->regions[0]);
     use(a, op->regions[0]->results[0]);
     assign_region(a, loop, 1, state);
+    a->depth--;
 }
 
 // A branch makes a result straight in its place, unless that still holds something else.
@@ -116,7 +120,8 @@ static void assign_case(Assigner *a, const Cluster *cluster, LoopArray *const *r
 static LoopArray *place_of_result(Assigner *a, const Cluster *control, int i) {
     const Op *op = control->anchor;
     if (op->opcode == OP_WHILE)
-        return take(a, control, &op->operands[i]);
+        return cluster_ignores_operand(control, i) ? new_array(a, &op->results[i])
+                                                   : take(a, control, &op->operands[i]);
     const Value *inherited = ownership_inheritance(a->ownership, &op->results[i]).value;
     return inherited ? use(a, inherited) : new_array(a, &op->results[i]);
 }

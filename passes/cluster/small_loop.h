@@ -23,6 +23,7 @@ typedef struct {
     bool is_updated;   // in part
     bool is_replaced;  // as a whole, by a copy
     bool spans_a_loop; // it is used in or after an inner loop that it was made before
+    int depth;         // the most loops that are around one of its uses
     int loops_before;  // that had begun when it was made
 } LoopArray;
 
@@ -40,6 +41,7 @@ typedef struct {
     // they end.
     Map copies;
     LoopCopies all_copies;
+    int depth; // of the deepest array
 } LoopMemory;
 
 // For a while or a case whose regions' clusters are complete.

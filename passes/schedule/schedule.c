@@ -55,6 +55,10 @@ static void choose_small_loop(Chooser *c) {
     // device has room for them all.
     int least_private = target->local_bytes >= SMALL_LOOP_BYTES ? 1 : SMALL_LOOP_BYTES;
     choose_power(c, &c->s.private_bytes, REGISTER_BYTES, least_private, REGISTER_BYTES);
+    // What a CPU's registers cannot hold is spilled anyway, after a long search for its place.
+    choose_power(c, &c->s.kept_vectors,
+                 target->loops == LOOPS_GRID ? SMALL_LOOP_BYTES : target->vector_registers, 1,
+                 SMALL_LOOP_BYTES);
     choose_power(c, &c->s.launch_work, LAUNCH_WORK,
                  ceil_power_of_two((int64_t)small_loop_trip_work(c->cluster, 0) + 1), LAUNCH_WORK);
     if (target->loops == LOOPS_GRID)

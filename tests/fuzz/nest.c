@@ -7,8 +7,9 @@ enum { MOST_VARIABLES = 64, MOST_DEPTH = 3, MOST_BRANCHES = 4, PLACES = 3 };
 
 typedef struct {
     const Value *arrays[MOST_VARIABLES];
-    const Value *number; // an i32 that depends on the data, and from which every index is made
-    const Value *old;    // what some variable held before it was last assigned
+    const Value *number;  // an i32 that depends on the data, and from which every index is made
+    const Value *old;     // what some variable held before it was last assigned
+    const Value *counter; // of the innermost scan; NULL outside one
 } Variables;
 
 typedef struct {
@@ -56,7 +57,16 @@ static const Value *mix(const Nest *n, const Value *x, const Value *y) {
 
 // Windows
 
+// As JAX takes a negative index from the end.
+static const Value *wrapped(const Nest *n, const Value *index, int64_t size) {
+    Builder *b = n->b;
+    return build_select(b, build_compare(b, COMPARE_LT, index, integer(n, 0)),
+                        build_binary(b, OP_ADD, index, integer(n, size)), index);
+}
+
 static const Value *any_start(Nest *n) {
+    if (n->now.counter && one_in(n->g, 3))
+        return one_in(n->g, 2) ? n->now.counter : wrapped(n, n->now.counter, n->type.dims[0]);
     return one_in(n->g, 5) ? integer(n, between(n->g, 0, 2)) : any_below(n, n->type.dims[0] + 1);
 }
 
@@ -250,6 +260,81 @@ static void add_while(Nest *n) {
     set_carried(&carried, state);
 }
 
+// A counted loop whose trips each write a window of a stack. Mostly they cover it, and then nothing
+// sees what it was filled with.
+typedef struct {
+    int64_t size, window, trips;
+    int64_t first, step; // of the counter
+} Scan;
+
+static Scan choose_scan(const Nest *n) {
+    Generator *g = n->g;
+    Scan scan = {.trips = between(g, 2, min_i64(n->type.dims[0], g->depth > 1 ? 4 : 12))};
+    scan.window = between(g, 1, min_i64(n->type.dims[0] / scan.trips, 8));
+    scan.size = scan.trips * scan.window;
+    scan.first = one_in(g, 2) ? 0 : between(g, -scan.size, scan.size);
+    scan.step = (one_in(g, 8) ? between(g, 1, 3) : scan.window) * (one_in(g, 3) ? -1 : 1);
+    scan.trips += one_in(g, 8) ? between(g, -2, 1) : 0;
+    return scan;
+}
+
+static const Value *stack_start(Nest *n, Scan scan) {
+    Builder *b = n->b;
+    int64_t offset = one_in(n->g, 4) ? -scan.size : one_in(n->g, 8) ? 1 : 0;
+    int64_t last = scan.size - scan.window;
+    bool goes_back = one_in(n->g, 2), adds = goes_back == (scan.step < 0);
+    const Value *base = integer(n, offset + (goes_back ? last : 0) + (adds ? -1 : 1) * scan.first);
+    const Value *start = build_binary(b, adds ? OP_ADD : OP_SUBTRACT, base, n->now.counter);
+    return offset < 0 || one_in(n->g, 2) ? wrapped(n, start, scan.size) : start;
+}
+
+static void peek_now_and_then(Nest *n, const Value *stack) {
+    if (one_in(n->g, 12))
+        stir_in(n, build_reshape(n->b, read_window(n, stack, 1), (Ints){0}));
+}
+
+static void add_scan(Nest *n) {
+    Builder *b = n->b;
+    Variables outside = n->now;
+    Carried carried = choose_carried(n);
+    Scan scan = choose_scan(n);
+    int counter = carried.count, stack = counter + 1, count = stack + 1;
+    const Value *initial[MOST_VARIABLES + 3], *state[MOST_VARIABLES + 3];
+    get_carried(&carried, initial);
+    initial[counter] = integer(n, scan.first);
+    initial[stack] = build_splat(b, type_tensor(b->arena, n->type.element, 1, &scan.size), 7);
+
+    begin_region(b);
+    add_parameters(b, initial, count, state);
+    const Value *again = build_compare(b, scan.step > 0 ? COMPARE_LT : COMPARE_GT, state[counter],
+                                       integer(n, scan.first + scan.trips * scan.step));
+    const Region *condition = end_region(b, &again, 1);
+
+    begin_region(b);
+    add_parameters(b, initial, count, state);
+    set_carried(&carried, state);
+    n->now.counter = state[counter];
+    add_statements(n, between(n->g, 1, 3));
+    peek_now_and_then(n, state[stack]);
+    const Value *window = any_window(n, scan.window), *start = stack_start(n, scan);
+    state[stack] =
+        build_value(b, (OpSpec){OP_DYNAMIC_UPDATE_SLICE, OPERANDS(state[stack], window, start)});
+    peek_now_and_then(n, state[stack]);
+    get_carried(&carried, state);
+    state[counter] = build_binary(b, OP_ADD, state[counter], integer(n, scan.step));
+    const Region *body = end_region(b, state, count);
+
+    build_op(b, (OpSpec){OP_WHILE, initial, count, REGIONS(condition, body), .result_count = count},
+             state);
+    n->now = outside;
+    set_carried(&carried, state);
+    n->now.arrays[0] = write_window(n, n->now.arrays[0], state[stack]);
+}
+
+static void add_loop(Nest *n) {
+    (one_in(n->g, 3) ? add_scan : add_while)(n);
+}
+
 static void add_case(Nest *n) {
     Variables outside = n->now;
     Carried carried = choose_carried(n);
@@ -275,7 +360,7 @@ static void add_statements(Nest *n, int64_t count) {
     int64_t odds = 2 + g->depth + (g->depth ? n->count / 4 : 0);
     for (g->depth++; count > 0; count--) {
         if (g->depth <= MOST_DEPTH && one_in(g, odds))
-            (one_in(g, 1 + g->depth) ? add_case : add_while)(n);
+            (one_in(g, 1 + g->depth) ? add_case : add_loop)(n);
         else
             (one_in(g, 8) ? swap : assign)(n);
     }
@@ -295,7 +380,7 @@ NodeList generate_nest(Generator *g) {
         n.now.old = n.now.arrays[i] = new_input(g, n.type, SAMPLE_SMALL).value;
     add_statements(&n, between(g, 0, 2));
     g->depth = 1;
-    add_while(&n);
+    add_loop(&n);
     g->depth = 0;
     add_statements(&n, between(g, 0, 2));
 

@@ -106,6 +106,46 @@ class Updates(unittest.TestCase):
         self.assertIn("the loop around it needs the old value again", reasons)
 
 
+def setting_up_bytes(plan):
+    """Those of the steps that run once."""
+    return sum(step["bytes"] for step in plan["clusters"] + plan["copies"] if step["runs"] == 1)
+
+
+def rows(trips, body):
+    def function(x):
+        def trip(i, kept):
+            return lax.dynamic_update_index_in_dim(kept, body(i, x, kept), i, 0)
+
+        return lax.fori_loop(0, trips, trip, jnp.full((TRIPS, x.size), 7.0))
+
+    return function
+
+
+class Stacks(unittest.TestCase):
+    def test_those_that_are_overwritten_are_not_filled_first(self):
+        def residuals(x, reverse):
+            return lax.scan(lambda x, _: (x + 1, (x, -x)), x, length=TRIPS, reverse=reverse)[1]
+
+        functions = {
+            "scan": lambda x: residuals(x, False),
+            "reversed": lambda x: residuals(x, True),
+            "by hand": rows(TRIPS, lambda i, x, kept: x + i),
+        }
+        for options in DEVICES:
+            for name, function in functions.items():
+                for width in 16, 1 << 16:  # in one kernel, and in several
+                    with self.subTest(name, width=width, **options):
+                        plan = plan_of(function, floats(width), **options)
+                        self.assertLess(setting_up_bytes(plan), TRIPS * width * 4)
+
+    def test_a_fill_that_shows_is_kept(self):
+        x = np.arange(16, dtype=np.float32)
+        short = jax.jit(rows(TRIPS - 1, lambda i, x, kept: x))(x)
+        assert_array_equal(short, [x] * (TRIPS - 1) + [[7] * 16])
+        read = jax.jit(rows(TRIPS, lambda i, x, kept: x + kept[i]))(x)
+        assert_array_equal(read, [x + 7] * TRIPS)
+
+
 class Memory(unittest.TestCase):
     def test_checkpoint_keeps_one_block_at_a_time(self):
         def temporaries(wrap):

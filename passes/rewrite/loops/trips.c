@@ -72,3 +72,85 @@ int64_t loop_trips(const Op *loop) {
     return value_literal(right) ? trips_until(loop, left, direction, right)
                                 : trips_until(loop, right, MIRRORED[direction], left);
 }
+
+// Induction variables
+
+static bool has_varying_constant(const Op *op) {
+    bool varies = false;
+    for (int i = 0; i < op->operand_count; i++)
+        varies |= op->operands[i]->varies;
+    return varies;
+}
+
+static bool follow_state(const Op *loop, int64_t trips, int index, Induction *x) {
+    const Region *body = loop->regions[1];
+    int64_t step = step_of(body, index), distance;
+    if (!step || !read_constant(loop->operands[index], &x->first) ||
+        __builtin_mul_overflow(trips - 1, step, &distance))
+        return false;
+    x->varies = has_varying_constant(loop) || has_varying_constant(body->results[index]->op) ||
+                has_varying_constant(loop->regions[0]->results[0]->op);
+    return !__builtin_add_overflow(x->first, distance, &x->last);
+}
+
+static bool follow(const Op *loop, int64_t trips, const Value *value, int depth, Induction *x);
+
+// JAX wraps a negative index: select(i < 0, i + n, i).
+static const Value *chosen_in_every_trip(const Op *loop, int64_t trips, const Op *select, int depth,
+                                         bool *varies) {
+    const Op *test = value_from(select->operands[0], OP_COMPARE);
+    Induction a, b;
+    if (!test || op_int(test, ATTR_COMPARISON_DIRECTION) != COMPARE_LT ||
+        !follow(loop, trips, test->operands[0], depth, &a) ||
+        !follow(loop, trips, test->operands[1], depth, &b) ||
+        (a.first < b.first) != (a.last < b.last))
+        return NULL;
+    *varies = a.varies || b.varies;
+    return select->operands[a.first < b.first ? 1 : 2];
+}
+
+static bool follow_op(const Op *loop, int64_t trips, const Op *op, int depth, Induction *x) {
+    Induction y = {0};
+    const Value *source = op->operand_count ? op->operands[0] : NULL;
+    switch (op->opcode) {
+    case OP_CONVERT: break;
+    case OP_SELECT: source = chosen_in_every_trip(loop, trips, op, depth, &y.varies); break;
+    case OP_ADD:
+    case OP_SUBTRACT:
+        if (!follow(loop, trips, op->operands[1], depth, &y))
+            return false;
+        break;
+    default: return false;
+    }
+    if (!source || !follow(loop, trips, source, depth, x))
+        return false;
+    int sign = op->opcode == OP_SUBTRACT ? -1 : 1;
+    *x = (Induction){x->first + sign * y.first, x->last + sign * y.last, x->varies || y.varies};
+    return true;
+}
+
+static bool is_in_range(int64_t number, Element element) {
+    return -LARGEST <= number && number <= LARGEST && fits(number, element);
+}
+
+// What lies between two ends that are in range is in range too.
+static bool follow(const Op *loop, int64_t trips, const Value *value, int depth, Induction *x) {
+    enum { MOST_DEPTH = 6 };
+    const Region *body = loop->regions[1];
+    Element element = value->type.element;
+    if (value->type.rank || !element_is(element, KINDS_INTEGER) || depth == MOST_DEPTH)
+        return false;
+    if (read_constant(value, &x->first)) {
+        *x = (Induction){x->first, x->first, value->varies};
+        return true;
+    }
+    bool is_state = value->index < body->parameter_count && body->parameters[value->index] == value;
+    bool is_known = is_state ? follow_state(loop, trips, value->index, x)
+                             : value->op && follow_op(loop, trips, value->op, depth + 1, x);
+    return is_known && is_in_range(x->first, element) && is_in_range(x->last, element);
+}
+
+bool loop_induction(const Op *loop, const Value *value, Induction *induction) {
+    int64_t trips = loop_trips(loop);
+    return trips > 0 && follow(loop, trips, value, 0, induction);
+}
