@@ -8,9 +8,9 @@
 
 #include "passes/cluster/attention.h"
 #include "passes/cluster/batch.h"
+#include "passes/cluster/chains.h"
 #include "passes/cluster/dft.h"
 #include "passes/cluster/draft.h"
-#include "passes/cluster/op_cost.h"
 #include "passes/cluster/operand.h"
 #include "passes/cluster/ownership.h"
 #include "passes/cluster/stacks.h"
@@ -20,7 +20,6 @@
 
 // Costs are in scalar instructions for each element.
 enum {
-    LOAD_COST = 8,
     ROUND_TRIP_COST = 32, // of writing a value to memory for another kernel
     ROW_TRIP_COST = 96,   // the same, when that would also split one kernel in two
     LAUNCH_COST = 4096,   // of a kernel, in all
@@ -43,27 +42,18 @@ enum { MAX_SIZE = 2000, MAX_OPS = 400, MAX_INPUTS = 48, MAX_OUTPUTS = 16, MAX_CO
 // With fewer rows than this, a long row is better shared among cores than kept in one's cache.
 enum { FEW_ROWS = 8, LONG_ROW = 1 << 15 };
 
-// How a value comes from a matmul's result, if by elementwise ops alone.
-typedef enum {
-    NO_EPILOGUE,
-    SHARED_EPILOGUE, // some value on the way has other users too, or is narrower
-    SOLE_EPILOGUE,
-} Epilogue;
-
 typedef struct {
     ReadList reads;
-    bool is_result; // of its region
-    int users;
+    bool is_result;     // of its region
     const Draft *taker; // the next cluster that would overwrite it
-    int chain_cost;     // of the value and of the elementwise ops that only it uses
-    Epilogue epilogue;
 } Demand;
 
 typedef struct {
     Arena *arena;
     Tiers tiers;
     const Map *launch_bound;
-    Demand *demands; // by value id
+    const Chain *chains; // by value id
+    Demand *demands;     // the same
     int drafts_made;
 } Fuser;
 
@@ -84,57 +74,10 @@ bool draft_stays_in_row(const Draft *draft, const Read *read) {
            type_same_shape(read->value->type, cluster->shape) && access_equal(row, draft->identity);
 }
 
-static int own_cost(const Op *op) {
-    if (op_info(op)->class == CLASS_ELEMENTWISE)
-        return elementwise_cost(op);
-    return op->opcode == OP_GATHER || op_reduces(op) ? LOAD_COST : 1;
-}
-
 // Ops that do no more than turn one index into another.
 static bool is_free(const Op *op) {
     return op_info(op)->class == CLASS_SOURCE ||
            (op_info(op)->class == CLASS_MOVEMENT && op->opcode != OP_CONCATENATE);
-}
-
-static void count_users(void *context, const Op *op) {
-    for (int i = 0; i < op->operand_count; i++)
-        ((Fuser *)context)->demands[op->operands[i]->id].users++;
-}
-
-// A chain that has to be cut is best cut before such an op, where it is a quarter of the size.
-static bool widens_bytes(const Op *op) {
-    return op->opcode == OP_CONVERT && element_bytes(op->operands[0]->type.element) == 1 &&
-           element_bytes(op->results[0].type.element) >= 4;
-}
-
-static void estimate_chain(void *context, const Op *op) {
-    Demand *demands = ((Fuser *)context)->demands;
-    int64_t cost = own_cost(op);
-    for (int i = 0; i < op->operand_count; i++) {
-        const Value *operand = op->operands[i];
-        const Op *source = operand->op;
-        if (source && op_info(source)->class == CLASS_ELEMENTWISE &&
-            demands[operand->id].users == 1 && !widens_bytes(op))
-            cost += demands[operand->id].chain_cost;
-        else if (!source || (source->operand_count && source->opcode != OP_BROADCAST_IN_DIM))
-            cost += LOAD_COST;
-    }
-    for (int i = 0; i < op->result_count; i++)
-        demands[op->results[i].id].chain_cost = (int)min_i64(cost, MAX_SIZE);
-}
-
-static void find_epilogue(void *context, const Op *op) {
-    Demand *demands = ((Fuser *)context)->demands;
-    if (op_info(op)->class == CLASS_CONTRACTION && contraction_is_tiled(op))
-        demands[op->results->id].epilogue = SOLE_EPILOGUE;
-    for (int i = 0; i < op->operand_count && op_info(op)->class == CLASS_ELEMENTWISE; i++) {
-        const Demand *operand = &demands[op->operands[i]->id];
-        bool widens =
-            element_bytes(op->results->type.element) > element_bytes(op->operands[i]->type.element);
-        Epilogue most = operand->users == 1 && !widens ? SOLE_EPILOGUE : SHARED_EPILOGUE;
-        Epilogue *own = &demands[op->results->id].epilogue;
-        *own = (Epilogue)max_i64(*own, min_i64(operand->epilogue, most));
-    }
 }
 
 // Reads
@@ -261,7 +204,7 @@ static void add_dft(Fuser *f, Draft *draft, const Op *op) {
     draft->cluster.kind = CLUSTER_DFT;
     draft->cluster.work += dft_work(op);
     const Value *x = op->operands[0];
-    if (dft_could_overwrite(op) && f->demands[x->id].users == 1 && !f->demands[x->id].is_result)
+    if (dft_could_overwrite(op) && f->chains[x->id].users == 1 && !f->demands[x->id].is_result)
         draft->overwritable = x;
     read_anywhere(f, draft, x, 1);
     read_memory(f, draft, op->operands[1]);
@@ -271,8 +214,8 @@ static void add_dft(Fuser *f, Draft *draft, const Op *op) {
 static void compute(Fuser *f, Draft *draft, const Op *op, Access access) {
     Cluster *cluster = &draft->cluster;
     add_op(f, draft, op);
-    draft->size += own_cost(op);
-    cluster->work += access_count(access) * own_cost(op) *
+    draft->size += chain_op_cost(op);
+    cluster->work += access_count(access) * chain_op_cost(op) *
                      (op_reduces(op) ? (double)reduction_volume(op).typical / LOAD_COST : 1);
     if (is_anchor(op)) {
         (op->opcode == OP_DFT ? add_dft : add_anchor)(f, draft, op);
@@ -343,7 +286,7 @@ static bool repeats(ReadList reads, int count, const Read *read) {
 // A matmul's result goes through memory anyway, so the ops after it are best done on its way there,
 // and only once. A quantised copy is even worth storing beside it.
 static bool belongs_in_epilogue(const Fuser *f, const Op *op, ReadList reads) {
-    Epilogue epilogue = f->demands[op->results->id].epilogue;
+    Epilogue epilogue = f->chains[op->results->id].epilogue;
     if (!epilogue || op_info(op)->class != CLASS_ELEMENTWISE)
         return false;
     bool quantizes = op->opcode == OP_CONVERT && element_bytes(op->results->type.element) == 1 &&
@@ -364,8 +307,8 @@ static bool belongs_in_epilogue(const Fuser *f, const Op *op, ReadList reads) {
 }
 
 static bool recomputing_pays(const Fuser *f, const Level *level, const Op *op, ReadList reads) {
-    if (is_free(op) ||
-        (widens_bytes(op) && op->operands[0]->op && op->operands[0]->op->opcode == OP_CONVERT))
+    if (is_free(op) || (chain_widens_bytes(op) && op->operands[0]->op &&
+                        op->operands[0]->op->opcode == OP_CONVERT))
         return true;
     if (reads.count > MAX_COPIES * op->result_count || belongs_in_epilogue(f, op, reads))
         return false;
@@ -383,16 +326,16 @@ static bool recomputing_pays(const Fuser *f, const Level *level, const Op *op, R
         return copies == 1 && extra <= 0;
     // The lanes of a vector share an index, and the little that it takes to wrap or to clamp it.
     if (copies == 1 && reads.items[0]->access.addresses &&
-        f->demands[op->results[0].id].chain_cost <= ROUND_TRIP_COST)
+        f->chains[op->results[0].id].cost <= ROUND_TRIP_COST)
         return true;
     bool keeps_rows = one_user && reads.items[0]->user->cluster.row_rank != NO_ROWS;
     double saved = elements * (keeps_rows ? ROW_TRIP_COST : ROUND_TRIP_COST) +
                    (level->is_launch_bound ? GPU_LAUNCH_COST : LAUNCH_COST);
-    return extra * f->demands[op->results[0].id].chain_cost <= saved;
+    return extra * f->chains[op->results[0].id].cost <= saved;
 }
 
 static bool staging_pays(const Fuser *f, const Value *value, ReadList reads) {
-    const Demand *demand = &f->demands[value->id];
+    const Chain *chain = &f->chains[value->id];
     const Draft *user = reads.items[0]->user;
     bool twice = false;
     for (int i = 0; i < reads.count; i++) {
@@ -400,8 +343,8 @@ static bool staging_pays(const Fuser *f, const Value *value, ReadList reads) {
             return false;
         twice |= !access_equal(reads.items[i]->access, reads.items[0]->access);
     }
-    return twice && demand->users + demand->is_result > 1 && demand->chain_cost >= STAGING_COST &&
-           op_info(value->op)->class == CLASS_ELEMENTWISE;
+    return twice && chain->users + f->demands[value->id].is_result > 1 &&
+           chain->cost >= STAGING_COST && op_info(value->op)->class == CLASS_ELEMENTWISE;
 }
 
 // Computes the op for each of the reads, if that is allowed and pays.
@@ -571,7 +514,7 @@ static void start_opaque(Fuser *f, Level *level, ClusterKind kind, const Op *op)
 static Draft *start_map(Fuser *f, Level *level, const Op *op) {
     Type shape = op->results[0].type;
     if (op->opcode == OP_REDUCE && reduction_is_contiguous(op) &&
-        f->demands[op->operands[0]->id].users > 1) {
+        f->chains[op->operands[0]->id].users > 1) {
         Type terms = op->operands[0]->type;
         Dims trailing = dims_range(shape.rank, terms.rank);
         if (typical_count(shape) >= FEW_ROWS &&
@@ -705,9 +648,7 @@ static DraftList fuse_region(Fuser *f, const Region *region) {
 
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers,
                         const Map *launch_bound) {
-    Fuser f = {scratch, tiers, launch_bound, ARENA_ARRAY(scratch, Demand, function->value_count)};
-    region_walk(function->body, count_users, &f);
-    region_walk(function->body, estimate_chain, &f);
-    region_walk(function->body, find_epilogue, &f);
+    Fuser f = {scratch, tiers, launch_bound, find_chains(scratch, function, MAX_SIZE),
+               ARENA_ARRAY(scratch, Demand, function->value_count)};
     return fuse_region(&f, function->body);
 }

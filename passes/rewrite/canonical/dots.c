@@ -107,8 +107,7 @@ static const Value *as_product(Builder *b, const Side *lhs, const Side *rhs, Typ
     const Value *x = lhs->value, *y = rhs->value;
     if (lhs->batch.count != x->type.rank || rhs->batch.count != y->type.rank ||
         x->type.element != type.element || y->type.element != type.element ||
-        element_is_narrow_float(type.element) || !type_is_static(x->type) ||
-        !type_is_static(y->type) || !element_is(type.element, KIND_FLOAT))
+        element_is_narrow_float(type.element) || !element_is(type.element, KIND_FLOAT))
         return NULL;
     const Value *product =
         build_binary(b, OP_MULTIPLY, build_transpose(b, x, dims_view(&lhs->batch)),
