@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <time.h>
 
 #include "support/host.h"
 
 // Whoever cancels may be a signal handler, which can wake nobody. So a waiter looks this often.
-enum { NAP_NANOSECONDS = 20 * 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
+enum { NAP_NANOSECONDS = 20 * 1000 * 1000 };
 // Most handlers, such as those that print, return well within this, and so let no extra run in.
 enum { STALL_NANOSECONDS = 200 * 1000 * 1000 };
 
@@ -91,11 +90,8 @@ static bool must_wait(const Budget *budget, const Waiter *waiter, int64_t bytes)
 }
 
 static void nap(Budget *budget) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    long end = now.tv_nsec + NAP_NANOSECONDS;
-    pthread_cond_timedwait(&budget->changed, &budget->lock,
-                           &(struct timespec){now.tv_sec + end / SECOND, end % SECOND});
+    struct timespec end = host_deadline(NAP_NANOSECONDS);
+    pthread_cond_timedwait(&budget->changed, &budget->lock, &end);
 }
 
 Error *budget_take(Budget *budget, int64_t bytes, const atomic_bool *is_cancelled) {

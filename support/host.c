@@ -94,6 +94,14 @@ int64_t host_nanoseconds(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+struct timespec host_deadline(int64_t nanoseconds) {
+    enum { SECOND = 1000 * 1000 * 1000 };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    nanoseconds += now.tv_nsec;
+    return (struct timespec){now.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+}
+
 // Huge pages are contiguous, so buffers that all began on one would put their equal offsets, which
 // a kernel visits together, in the same sets of the second-level cache.
 static size_t next_stagger(void) {

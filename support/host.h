@@ -2,6 +2,8 @@
 #ifndef YOKE_SUPPORT_HOST_H
 #define YOKE_SUPPORT_HOST_H
 
+#include <time.h>
+
 #include "support/base.h"
 
 enum { CACHE_LINE_BYTES = 64 };
@@ -14,6 +16,8 @@ int64_t host_cache_bytes(void);
 
 // A clock that never goes back.
 int64_t host_nanoseconds(void);
+// So far from now, as pthread_cond_timedwait takes it.
+struct timespec host_deadline(int64_t nanoseconds);
 
 // The same limits, for a process with this /proc/self/cgroup and with control groups mounted at
 // `root`. INT64_MAX where there is none.

@@ -4,7 +4,8 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "support/host.h"
 
 enum { EXIT_WAIT_SECONDS = 5 }; // for a release that is stuck in a driver
 
@@ -26,10 +27,7 @@ static void unlock(void) {
 }
 
 static struct timespec seconds_from_now(int seconds) {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    time.tv_sec += seconds;
-    return time;
+    return host_deadline((int64_t)seconds * 1000 * 1000 * 1000);
 }
 
 // The thread. It holds the lock, but for when it sleeps or releases.

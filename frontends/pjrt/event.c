@@ -2,9 +2,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "frontends/pjrt/plugin.h"
+#include "support/host.h"
 
 typedef struct Waiter {
     PjrtObserver observer;
@@ -66,13 +66,9 @@ bool event_has_happened(const PjrtEvent *event) {
 }
 
 bool event_await_for(PjrtEvent *event, int64_t nanoseconds) {
-    enum { SECOND = 1000 * 1000 * 1000 };
     if (event->has_happened)
         return true;
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    nanoseconds += end.tv_nsec;
-    end = (struct timespec){end.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    struct timespec end = host_deadline(nanoseconds);
     pthread_mutex_lock(&event->lock);
     while (!event->has_happened &&
            pthread_cond_timedwait(&event->happened, &event->lock, &end) == 0)

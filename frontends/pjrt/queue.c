@@ -3,10 +3,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "frontends/pjrt/plugin.h"
+#include "support/host.h"
 
 // Each job keeps its inputs alive, so a caller that is far ahead would fill the memory.
 enum { MOST_JOBS = 32 };
@@ -110,14 +110,11 @@ void queue_free(Queue *queue) {
 
 // Under the lock.
 static void await_room(Queue *queue) {
-    enum { PATIENCE_NANOSECONDS = 20 * 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
+    enum { PATIENCE_NANOSECONDS = 20 * 1000 * 1000 };
     bool is_watching = interrupt_watch(NULL);
     while (queue->length >= MOST_JOBS && !(is_watching && interrupt_has_come())) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        long end = now.tv_nsec + PATIENCE_NANOSECONDS;
-        pthread_cond_timedwait(&queue->has_shrunk, &queue->lock,
-                               &(struct timespec){now.tv_sec + end / SECOND, end % SECOND});
+        struct timespec end = host_deadline(PATIENCE_NANOSECONDS);
+        pthread_cond_timedwait(&queue->has_shrunk, &queue->lock, &end);
     }
     if (is_watching)
         interrupt_unwatch();

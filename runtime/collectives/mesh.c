@@ -6,13 +6,12 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
-#include <time.h>
 
 #include "support/host.h"
 #include "support/map.h"
 
 // Whoever cancels may be a signal handler, which can wake nobody. So a sleeper looks this often.
-enum { SPIN_NANOSECONDS = 200 * 1000, NAP_NANOSECONDS = 20 * 1000 * 1000, SECOND = 1000000000 };
+enum { SPIN_NANOSECONDS = 200 * 1000, NAP_NANOSECONDS = 20 * 1000 * 1000 };
 
 enum { MOST_SEATS = 128 };
 static_assert(MOST_SEATS * MOST_SEATS <= WORLD_CHANNELS, "each pair of seats has a channel");
@@ -57,11 +56,8 @@ static void fail(Member *member, Error *error) {
 }
 
 static void nap(Mesh *mesh) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    long end = now.tv_nsec + NAP_NANOSECONDS;
-    pthread_cond_timedwait(&mesh->changed, &mesh->lock,
-                           &(struct timespec){now.tv_sec + end / SECOND, end % SECOND});
+    struct timespec end = host_deadline(NAP_NANOSECONDS);
+    pthread_cond_timedwait(&mesh->changed, &mesh->lock, &end);
 }
 
 // Peers mostly arrive within microseconds, which is less than it takes to sleep and wake.
