@@ -83,7 +83,7 @@ static void take_range(Reduction *r, int d, const Inst *begin, const Inst *end, 
             index_split(l, s.at, r->extents, dims_view(&dims), &r->term);
             r->term.mask = s.mask;
             if (r->op->opcode == OP_REDUCE && !l->frame->outer && r->lanes == 1 &&
-                l->cluster->has_lane_reductions && !l->schedule->row_dim)
+                l->cluster->has_lane_reductions && !layout_has_rows(l->schedule))
                 prefetch_next_term(l, r->op, r->result, &r->term);
             take_term(r, cells);
         }

@@ -56,7 +56,7 @@ void simd_map(Lowering *l) {
     Shape rows = {0};
     if (cluster->kind == CLUSTER_UPDATE) {
         how.each_element = store_update;
-    } else if (l->schedule->row_dim) {
+    } else if (layout_has_rows(l->schedule)) {
         for (int d = 0; d < cluster->shape.rank; d++)
             shape_push(&rows, d < l->schedule->row_dim ? cluster->shape.dims[d] : 1,
                        dimension_symbol(cluster->shape, d));

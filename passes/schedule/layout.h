@@ -43,6 +43,16 @@ ReductionLoop layout_reduction_loop(const Schedule *schedule, const Op *op);
 
 bool layout_unrolls_terms(const Schedule *schedule, const Op *reduction);
 
+// Whether each lane of a map takes a row of its own. If `row_dim` is 0, the whole shape is one row.
+static inline bool layout_has_rows(const Schedule *schedule) {
+    return schedule->row_dim || schedule->unrolled_dims;
+}
+
+// The dimension that a map's vectors stop before.
+static inline int layout_vectors_end(const Schedule *schedule, int rank) {
+    return layout_has_rows(schedule) ? schedule->row_dim : rank;
+}
+
 // The ranges of a map's vector loop. Within each, a concatenation or a pad needs no mask.
 enum { MAX_SEGMENTS = 64 };
 

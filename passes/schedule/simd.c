@@ -180,9 +180,9 @@ static void choose_map(Chooser *c, int natural) {
                               (int)min_i64((int64_t)natural * vectors_at_a_time(c, natural), most));
     choose_map_loops(c, &usual, most);
     choose_task_work(c);
-    if (c->s.row_dim || cluster->row_rank == NO_ROWS)
+    if (layout_has_rows(&c->s) || cluster->row_rank == NO_ROWS)
         choose_middle_loop(c, &nest);
-    if (c->s.row_dim)
+    if (layout_has_rows(&c->s))
         return;
     choose_power(c, &c->s.prefetch_ahead, LOOKAHEAD, LOOKAHEAD / 16, (int64_t)LOOKAHEAD * 16);
     if (cluster->row_rank != NO_ROWS)

@@ -23,7 +23,9 @@ enum {
 
 // One way in which a value's elements are asked for. The masks have a bit for each dimension.
 typedef struct {
-    uint64_t name;    // uses with one name are one computation
+    // Uses that agree in both are one computation. The first tells where the loops' counters have
+    // led, and the second which constants the `fixed` dimensions have.
+    uint64_t name, picks;
     uint32_t varying; // the lanes have different coordinates
     uint32_t fixed;   // the coordinate is a constant
     uint32_t looped;  // a loop inside the vector loop steps through it
@@ -197,12 +199,13 @@ static void add_use(Walk *w, const Value *value, Use use) {
     if (value_is_splat(value))
         return;
     settle(w, &use, value->type);
+    use.picks = use.fixed & long_dims(value->type) ? use.picks : 0;
     const void *key = is_in_memory(w, value) ? (const void *)value : value->op;
     UseList *uses = map_get(&w->uses, key);
     if (!uses)
         map_put(w->arena, &w->uses, key, uses = ARENA_NEW(w->arena, UseList));
     for (int i = 0; i < uses->count; i++)
-        if (uses->items[i].name == use.name)
+        if (uses->items[i].name == use.name && uses->items[i].picks == use.picks)
             return;
     if (key == value)
         charge(w, &use, access_cost(w, &use, value->type, true));
@@ -410,7 +413,8 @@ static void through_concatenate(Walk *w, const Op *op, const Use *old) {
     int64_t start = 0;
     for (int i = 0; i < op->operand_count; start += op->operands[i++]->type.dims[d]) {
         Use use = *old;
-        use.name = hash_mix(use.name, (uint64_t)i);
+        uint64_t *moved = old->fixed >> d & 1 ? &use.picks : &use.name;
+        *moved = hash_mix(*moved, (uint64_t)i);
         enter_part(w, &use, op->results[0].type, d, start, op->operands[i]->type.dims[d]);
         add_use(w, op->operands[i], use);
     }
@@ -499,10 +503,30 @@ static void charge_op(Walk *w, const Op *op, Use use) {
     }
 }
 
+// Whether the op reads at the result's own coordinates in all the dimensions that are not fixed, as
+// when it takes a column of a matrix, or stacks some.
+static bool moves_only_fixed(const Op *op, uint32_t fixed) {
+    Type result = op->results[0].type;
+    uint32_t loose = long_dims(result) & ~fixed;
+    switch (op->opcode) {
+    case OP_CONCATENATE: return fixed >> op_int(op, ATTR_DIMENSION) & 1;
+    case OP_SLICE: return volume_in(op->operands[0]->type, loose) == volume_in(result, loose);
+    case OP_TRANSPOSE: return __builtin_popcount(loose) <= 1;
+    case OP_RESHAPE:
+        for (Runs runs = {{result, op->operands[0]->type}}; runs_next(&runs);)
+            if (mask_of(&runs.dims[0]) & loose && runs.dims[0].count + runs.dims[1].count > 2)
+                return false;
+        return true;
+    default: return false;
+    }
+}
+
 static void visit(Walk *w, const Op *op, Use use) {
     charge_op(w, op, use);
-    if (op_info(op)->class != CLASS_ELEMENTWISE)
-        use.name = hash_mix(use.name, (uintptr_t)op);
+    if (op_info(op)->class != CLASS_ELEMENTWISE) {
+        uint64_t *moved = moves_only_fixed(op, use.fixed) ? &use.picks : &use.name;
+        *moved = hash_mix(*moved, (uintptr_t)op);
+    }
     if (op->opcode == OP_CONCATENATE)
         through_concatenate(w, op, &use);
     else if (op->opcode == OP_GATHER)
@@ -533,7 +557,7 @@ static void count_trips(const Schedule *s, const Segments *segments, Use *use) {
 static Use output_use(Walk *w, const Segments *segments) {
     const Schedule *s = w->schedule;
     Type shape = w->cluster->shape;
-    int end = s->row_dim ? s->row_dim : shape.rank, unrolled = shape.rank - s->unrolled_dims;
+    int end = layout_vectors_end(s, shape.rank), unrolled = shape.rank - s->unrolled_dims;
     Use use = {
         .varying = s->lanes > 1 ? dims_between(s->inner_dim, end) : 0,
         .fixed = dims_between(unrolled, shape.rank),
@@ -542,16 +566,16 @@ static Use output_use(Walk *w, const Segments *segments) {
         .has_origin = !volume_between(shape, s->inner_dim, end).varies,
         .is_aligned = !s->segments && s->tail != TAIL_OVERLAPPED,
     };
-    if (s->lanes == 1 && !s->row_dim)
+    if (s->lanes == 1 && !layout_has_rows(s))
         use.looped = dims_between(s->inner_dim, end);
     double rows = (double)volume_between(shape, 0, s->inner_dim).typical;
     count_trips(s, segments, &use);
     use.times *= rows;
     w->cost.run += rows * ROW_COST * segments->count;
-    if (s->row_dim)
+    if (layout_has_rows(s))
         scale(&use, (double)volume_in(shape, use.looped), false);
-    int splits = __builtin_popcount(dims_between(s->inner_dim + 1, end) & long_dims(shape) &
-                                    ~w->cluster->joined);
+    int splits = __builtin_popcount(dims_between((int)min_i64(s->inner_dim + 1, end), end) &
+                                    long_dims(shape) & ~w->cluster->joined);
     charge(w, &use, TRIP_COST + (s->lanes == 1 ? GUARD_COST * splits : 0));
     scale(&use, (double)volume_in(shape, use.fixed), true);
     return use;
@@ -573,7 +597,7 @@ static void add_output(Walk *w, const Value *output, Use use) {
 }
 
 static Segments whole_loop(const Cluster *cluster, const Schedule *s) {
-    int end = s->row_dim ? s->row_dim : cluster->shape.rank;
+    int end = layout_vectors_end(s, cluster->shape.rank);
     return (Segments){1, {0, volume_between(cluster->shape, s->inner_dim, end).typical}, true};
 }
 

@@ -5,6 +5,7 @@
 //   flat               for p < 60000 by 8:     y[p / 3, p % 3]
 //   across the rows    for i < 20000 by 8:     y[i:i + 8, 0], y[i:i + 8, 1], y[i:i + 8, 2]
 //
+// A tiny shape may have no loop at all, so that its elements share what they have in common.
 // simd_cost.c prices each, and the cheapest is taken.
 #include <math.h>
 
@@ -14,6 +15,7 @@
 enum {
     LONGEST_ROW = 1024,      // elements, of which one for each lane stay in the first-level cache
     MOST_UNROLLED = 128,     // elements
+    TINY_SHAPE = 16,         // elements, which may all be written out with no loop around them
     MOST_CODE = 3000,        // instructions: LLVM takes more than linear time over a longer block
     CODE_COST = 8,           // an instruction in the code counts as this many that are executed
     LEAST_WIDENED = 1 << 19, // of work: less is over before longer code has been compiled
@@ -55,8 +57,7 @@ static bool survey(Search *s) {
 }
 
 static Volume vector_loop(const Cluster *cluster, const Schedule *s) {
-    return volume_between(cluster->shape, s->inner_dim,
-                          s->row_dim ? s->row_dim : cluster->shape.rank);
+    return volume_between(cluster->shape, s->inner_dim, layout_vectors_end(s, cluster->shape.rank));
 }
 
 // A small loop may compute a value in the memory that it reads.
@@ -92,6 +93,11 @@ static int most_unrolled_dims(const Cluster *cluster, int row_dim, int64_t most_
     return rank - d;
 }
 
+static bool may_unroll_whole(const Cluster *cluster) {
+    Volume all = volume_between(cluster->shape, 0, cluster->shape.rank);
+    return cluster->row_rank <= 0 && !all.varies && all.actual > 1 && all.actual <= TINY_SHAPE;
+}
+
 // The search
 
 static double price(MapCost cost) {
@@ -112,12 +118,12 @@ static void offer_variants(Search *s, Schedule loops) {
     loops.lanes = (int)min_i64(loops.lanes, floor_power_of_two(length.typical));
     bool is_ragged = loops.lanes > 1 && (length.varies || length.actual % loops.lanes);
     Tail tail = may_overlap(s->c, &loops) ? TAIL_OVERLAPPED
-                : loops.row_dim           ? TAIL_SCALAR
+                : layout_has_rows(&loops) ? TAIL_SCALAR
                                           : TAIL_MASKED;
     for (int unrolls = 0; unrolls <= (s->longest_terms > 0); unrolls++) {
         loops.unrolled_terms = unrolls ? s->longest_terms : 0;
         loops.segments = false;
-        loops.tail = is_ragged ? (int)tail : loops.row_dim ? TAIL_SCALAR : TAIL_MASKED;
+        loops.tail = is_ragged ? (int)tail : layout_has_rows(&loops) ? TAIL_SCALAR : TAIL_MASKED;
         offer(s, &loops);
         loops.segments = true;
         loops.tail = TAIL_OVERLAPPED;
@@ -145,6 +151,8 @@ static void search(Search *s) {
     const Cluster *cluster = s->c->cluster;
     Type shape = cluster->shape;
     offer_starts(s, (Schedule){.lanes = s->natural}, (int)max_i64(cluster->row_rank, 0));
+    if (may_unroll_whole(cluster))
+        offer_variants(s, (Schedule){.lanes = 1, .unrolled_dims = shape.rank});
     for (int d = lowest_row_dim(cluster); d <= highest_row_dim(cluster); d++) {
         if (shape.dims[d] == 1 && d != cluster->row_rank)
             continue;
@@ -200,11 +208,22 @@ bool map_reads_whole_vectors(const Chooser *c, const Schedule *loops) {
 
 // The choices
 
+static void choose_whole_unrolling(Chooser *c, const Search *s) {
+    const Cluster *cluster = c->cluster;
+    bool is_best = s->best.unrolled_dims && !s->best.row_dim;
+    bool is_legal = may_unroll_whole(cluster) &&
+                    (is_best || type_count(cluster->shape) * cluster->ops.count <= ANY_UNROLLED);
+    if (choose_whether(c, &c->s.unrolled_dims, is_best, is_legal))
+        c->s.unrolled_dims = cluster->shape.rank;
+}
+
 static void choose_rows(Chooser *c, const Search *s) {
     const Cluster *cluster = c->cluster;
     int low = lowest_row_dim(cluster), high = highest_row_dim(cluster);
-    if (!choose_whether(c, &c->s.row_dim, s->best.row_dim, low <= high))
+    if (!choose_whether(c, &c->s.row_dim, s->best.row_dim, low <= high)) {
+        choose_whole_unrolling(c, s);
         return;
+    }
     choose_stepped(c, &c->s.row_dim, s->best.row_dim, low, high, 1);
     int most = most_unrolled_dims(cluster, c->s.row_dim, ANY_UNROLLED / cluster->ops.count);
     if (c->s.row_dim == s->best.row_dim)
@@ -230,7 +249,8 @@ static void choose_tail(Chooser *c, const Search *s) {
                        may_segment(s, &c->s) && (is_light || s->best.segments)))
         c->s.tail = TAIL_OVERLAPPED;
     else
-        choose_stepped(c, &c->s.tail, s->best.tail, c->s.row_dim ? TAIL_SCALAR : TAIL_MASKED,
+        choose_stepped(c, &c->s.tail, s->best.tail,
+                       layout_has_rows(&c->s) ? TAIL_SCALAR : TAIL_MASKED,
                        may_overlap(c, &c->s) ? TAIL_OVERLAPPED : TAIL_SCALAR, 1);
 }
 
@@ -244,8 +264,8 @@ void choose_map_loops(Chooser *c, const Schedule *usual, int most_lanes) {
     }
     if (is_known)
         choose_unrolled_terms(c, &s);
-    int first = c->s.row_dim ? 0 : (int)max_i64(cluster->row_rank, 0);
-    int end = c->s.row_dim ? c->s.row_dim : cluster->shape.rank;
+    int first = layout_has_rows(&c->s) ? 0 : (int)max_i64(cluster->row_rank, 0);
+    int end = layout_vectors_end(&c->s, cluster->shape.rank);
     choose_stepped(c, &c->s.inner_dim, s.best.inner_dim, first, end - 1, 1);
     choose_power(c, &c->s.lanes, s.best.lanes, 1,
                  min_i64(most_lanes, vector_loop(cluster, &c->s).typical));
