@@ -19,7 +19,7 @@ typedef struct {
     Packs packs;
     Map packed;            // by LoopArray
     Map at_home;           // the same, for those that the kernel has no copy of
-    Map counters;          // Inductions, by the parameter of a loop's body
+    Map counters;          // Inductions, by value
     Map numbers;           // by cluster, for those that may pause
     const Inst *allowance; // NULL if no loop pauses
     const Inst *paused;    // NULL if no inner one does
@@ -52,14 +52,13 @@ static void show_arrays(Nest *n, ValueList values) {
 // Counters
 
 // With bounds that vary, each plan of a dynamic program would need a kernel of its own.
-static void note_counters(Nest *n, const Op *loop) {
-    const Region *body = loop->regions[1];
-    for (int i = 0; i < body->parameter_count; i++) {
-        Element element = body->parameters[i]->type.element;
+static void note_counters(Nest *n, const Op *loop, const Value *const *values, int count) {
+    for (int i = 0; i < count; i++) {
+        Element element = values[i]->type.element;
         Induction counter;
         if ((element == ELEMENT_I32 || element == ELEMENT_I64) &&
-            loop_induction(loop, body->parameters[i], &counter) && !counter.varies)
-            map_put(n->l->arena, &n->counters, body->parameters[i],
+            loop_induction(loop, values[i], &counter) && !counter.varies)
+            map_put(n->l->arena, &n->counters, values[i],
                     ARENA_COPY(n->l->arena, Induction, &counter, 1));
     }
 }
@@ -184,7 +183,10 @@ static void lower_while(Nest *n, const Cluster *loop) {
         const Inst *paused = k_get(k, n->paused);
         k_set(k, n->paused, holds_pauses ? k_select(k, k_eq(k, paused, own), zero, paused) : zero);
     }
-    note_counters(n, op);
+    note_counters(n, op, op->regions[1]->parameters, op->result_count);
+    for (int c = 0; c < loop->regions[1].count; c++)
+        note_counters(n, op, loop->regions[1].items[c]->outputs.items,
+                      loop->regions[1].items[c]->outputs.count);
     k_loop(k);
     const Inst *goes_on = k_variable(k, k_int(k, K_BOOL, false));
     // A condition changes no state, so one that cannot pause may run needlessly.

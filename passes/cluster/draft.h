@@ -32,10 +32,22 @@ struct Draft {
     const Value *overwritable; // an input that nothing else needs, and that it could work in
 };
 
-// The drafts of the function's body, last to first. They live in `scratch`. `launch_bound` has the
-// loop bodies in which a launch costs as much as on a GPU.
+// What it costs to start one more cluster in a region, in scalar instructions.
+typedef enum {
+    LAUNCH_IN_SMALL_LOOP = 0, // whose clusters share a kernel
+    LAUNCH_USUAL = 1 << 12,
+    LAUNCH_IN_GPU_LOOP = 1 << 18,
+} LaunchCost;
+
+// `costs` has a LaunchCost for each region in which it is not the usual one.
+static inline LaunchCost launch_cost_in(const Map *costs, const Region *region) {
+    const LaunchCost *cost = map_get(costs, region);
+    return cost ? *cost : LAUNCH_USUAL;
+}
+
+// The drafts of the function's body, last to first. They live in `scratch`.
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers,
-                        const Map *launch_bound);
+                        const Map *launch_costs);
 
 // Whether the value has the cluster's shape, and is read in the row that the cluster is at.
 bool draft_stays_in_row(const Draft *draft, const Read *read);

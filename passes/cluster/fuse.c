@@ -22,9 +22,7 @@
 enum {
     ROUND_TRIP_COST = 32, // of writing a value to memory for another kernel
     ROW_TRIP_COST = 96,   // the same, when that would also split one kernel in two
-    LAUNCH_COST = 4096,   // of a kernel, in all
-    GPU_LAUNCH_COST = 1 << 18,
-    STAGING_COST = 24, // of keeping a row of a value, and reading it back
+    STAGING_COST = 24,    // of keeping a row of a value, and reading it back
 };
 
 // In reads of a matmul's operand. A map interleaves and prefetches its vectors, while packing takes
@@ -51,7 +49,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Tiers tiers;
-    const Map *launch_bound;
+    const Map *launch_costs;
     const Chain *chains; // by value id
     Demand *demands;     // the same
     int drafts_made;
@@ -60,7 +58,7 @@ typedef struct {
 // The clusters of one region.
 typedef struct {
     const Region *region;
-    bool is_launch_bound;
+    LaunchCost launch;
     DraftList drafts;
     Map newest_map; // by shape
     Map batches;    // by op
@@ -329,8 +327,7 @@ static bool recomputing_pays(const Fuser *f, const Level *level, const Op *op, R
         f->chains[op->results[0].id].cost <= ROUND_TRIP_COST)
         return true;
     bool keeps_rows = one_user && reads.items[0]->user->cluster.row_rank != NO_ROWS;
-    double saved = elements * (keeps_rows ? ROW_TRIP_COST : ROUND_TRIP_COST) +
-                   (level->is_launch_bound ? GPU_LAUNCH_COST : LAUNCH_COST);
+    double saved = elements * (keeps_rows ? ROW_TRIP_COST : ROUND_TRIP_COST) + level->launch;
     return extra * f->chains[op->results[0].id].cost <= saved;
 }
 
@@ -396,7 +393,7 @@ static bool output_access(Fuser *f, const Level *level, const Draft *host, Type 
     const Cluster *cluster = &host->cluster;
     if (cluster->outputs.count >= MAX_OUTPUTS)
         return false;
-    if (cluster->kind == CLUSTER_UPDATE && level->is_launch_bound) {
+    if (cluster->kind == CLUSTER_UPDATE && level->launch == LAUNCH_IN_GPU_LOOP) {
         Type shape = cluster->shape;
         return !volume_between(shape, 0, shape.rank).varies &&
                !volume_between(type, 0, type.rank).varies &&
@@ -629,14 +626,15 @@ static void place_loose_scalar(Fuser *f, Level *level, const Op *op) {
 }
 
 static DraftList fuse_region(Fuser *f, const Region *region) {
-    Level level = {region, map_get(f->launch_bound, region) != NULL,
+    Level level = {region, launch_cost_in(f->launch_costs, region),
                    .batches = find_batches(f->arena, region, f->tiers)};
     for (int i = 0; i < region->result_count; i++)
         f->demands[region->results[i]->id].is_result = true;
     OpList loose = {0};
     for (int i = region->ops.count; i-- > 0;) {
         const Op *op = region->ops.items[i];
-        if (level.is_launch_bound && is_loose_scalar(f, op) && !map_get(&level.batches, op))
+        if (level.launch == LAUNCH_IN_GPU_LOOP && is_loose_scalar(f, op) &&
+            !map_get(&level.batches, op))
             LIST_PUSH(f->arena, &loose, op);
         else
             place_op(f, &level, op);
@@ -647,8 +645,8 @@ static DraftList fuse_region(Fuser *f, const Region *region) {
 }
 
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers,
-                        const Map *launch_bound) {
-    Fuser f = {scratch, tiers, launch_bound, find_chains(scratch, function, MAX_SIZE),
+                        const Map *launch_costs) {
+    Fuser f = {scratch, tiers, launch_costs, find_chains(scratch, function, MAX_SIZE),
                ARENA_ARRAY(scratch, Demand, function->value_count)};
     return fuse_region(&f, function->body);
 }

@@ -17,6 +17,7 @@ enum {
     DIVISION_COST = 8, // for the coordinates of a vector that crosses the end of a dimension
     GUARD_COST = 4,    // of a mask and a select
     LATENCY = 8,       // of adding a term to a reduction, in which other instructions could run
+    STALL = 24,        // in a small loop, of handing a value on through memory
     FAR_APART = 256,   // bytes
     MOST_USES = 64,    // of one value; any more are counted with the last
 };
@@ -625,6 +626,11 @@ Segments layout_segments(const Cluster *cluster, const Schedule *schedule) {
     return w.segments.is_complete ? w.segments : whole;
 }
 
+// A tiny value stays in registers only if all accesses to it are whole, and at constant places.
+static bool forces_memory(const Cluster *cluster, const Schedule *s, int64_t length) {
+    return s->lanes > 1 ? length % s->lanes != 0 : s->unrolled_dims < cluster->shape.rank;
+}
+
 MapCost simd_map_cost(const Chooser *c, const Schedule *schedule) {
     Segments segments = layout_segments(c->cluster, schedule);
     if (schedule->segments && segments.count == 1)
@@ -635,5 +641,7 @@ MapCost simd_map_cost(const Chooser *c, const Schedule *schedule) {
               .permuted_bytes = c->in_loop ? 0 : target_permuted_bytes(c->target),
               .shares_tiles = !c->in_loop};
     walk(&w, &segments);
+    if (c->in_loop && forces_memory(c->cluster, schedule, segments.starts[segments.count]))
+        w.cost.run += STALL;
     return w.cost;
 }

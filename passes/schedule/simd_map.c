@@ -18,6 +18,7 @@ enum {
     TINY_SHAPE = 16,         // elements, which may all be written out with no loop around them
     MOST_CODE = 3000,        // instructions: LLVM takes more than linear time over a longer block
     CODE_COST = 8,           // an instruction in the code counts as this many that are executed
+    LOOP_TRIPS = 64,         // that a small loop is taken to make
     LEAST_WIDENED = 1 << 19, // of work: less is over before longer code has been compiled
     FEW_TERMS = 4,           // which are best written out, whatever the loops
     ANY_UNROLLED = 128,      // ops: so few that any schedule may unroll them
@@ -100,15 +101,15 @@ static bool may_unroll_whole(const Cluster *cluster) {
 
 // The search
 
-static double price(MapCost cost) {
-    return cost.run + CODE_COST * cost.code;
+static double price(const Search *s, MapCost cost) {
+    return (s->c->in_loop ? LOOP_TRIPS : 1) * cost.run + CODE_COST * cost.code;
 }
 
 static void offer(Search *s, const Schedule *loops) {
     MapCost cost = simd_map_cost(s->c, loops);
-    if (cost.code <= MOST_CODE && price(cost) < s->least) {
+    if (cost.code <= MOST_CODE && price(s, cost) < s->least) {
         s->best = *loops;
-        s->least = price(cost);
+        s->least = price(s, cost);
     }
 }
 
@@ -178,7 +179,7 @@ static void widen(Search *s) {
 
 static void find_best(Search *s, const Schedule *usual) {
     MapCost cost = simd_map_cost(s->c, usual);
-    s->least = price(cost);
+    s->least = price(s, cost);
     Volume length = vector_loop(s->c->cluster, usual);
     Schedule overlapped = *usual;
     overlapped.tail = TAIL_OVERLAPPED;
@@ -198,7 +199,7 @@ static void find_best(Search *s, const Schedule *usual) {
     search(s);
     if (s->c->cluster->work >= LEAST_WIDENED)
         widen(s);
-    if (price(simd_map_cost(s->c, &s->best)) >= to_beat)
+    if (price(s, simd_map_cost(s->c, &s->best)) >= to_beat)
         s->best = kept;
 }
 

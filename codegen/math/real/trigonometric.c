@@ -69,7 +69,7 @@ static Angle reduce_huge(Term a) {
 }
 
 // For a >= 0. An infinity takes the moderate way, which makes it a NaN.
-static Angle reduce(Term a) {
+static Angle reduce_anew(Term a) {
     Angle moderate = reduce_moderate(a);
     Term is_huge = both(gt(a, moderate_limit(a)), is_finite(a));
     Pair r = pair_variable_for(a, moderate.r);
@@ -78,6 +78,17 @@ static Angle reduce(Term a) {
     pair_set(r, pair_choose(is_huge, huge.r, moderate.r));
     Term quadrant = detour_end(detour, huge.quadrant);
     return (Angle){pair_get(r), quadrant};
+}
+
+// A sine and a cosine of one angle share this. The builder would not see that, past the branch.
+static Angle reduce(Term a) {
+    Angle *known = map_get(&a.k->memos, a.inst);
+    if (!known || !k_sees(a.k, known->quadrant.inst->block)) {
+        Angle angle = reduce_anew(a);
+        known = ARENA_COPY(a.k->arena, Angle, &angle, 1);
+        map_put(a.k->arena, &a.k->memos, a.inst, known);
+    }
+    return *known;
 }
 
 static Circular circular(Angle angle) {
