@@ -1,5 +1,7 @@
 // The logarithm and what is built on it. Each writes x as 2^n (1 + f), with 1 + f between
 // sqrt(1/2) and sqrt(2).
+#include <stdlib.h>
+
 #include "codegen/math/precision/series.h"
 #include "codegen/math/real/real.h"
 
@@ -70,14 +72,49 @@ Pair pair_log(Pair x) {
     return scaled_log(scaled_from_pair(x));
 }
 
+// For a count of at least 1.
+static Pair repeated_product(Pair x, int count) {
+    if (count == 1)
+        return x;
+    Pair half = repeated_product(x, count / 2), square = pair_mul(half, half);
+    return count % 2 ? pair_mul(square, x) : square;
+}
+
+// a^(halves / 2) for a >= 0, which needs no logarithm. With a = 2^n m, and n even if there is a
+// root to take, no power of m overflows.
+static Term power_by_products(Term a, int halves) {
+    Octave o = octave_of_any(a);
+    Term m = add(o.f, 1), n = o.n;
+    int wholes = abs(halves) / 2;
+    if (halves % 2) {
+        m = choose(ne(bit_and(n, 1), 0), add(m, m), m);
+        n = shift_right_signed(n, 1);
+    }
+    Pair power = halves % 2 ? pair_sqrt(pair_of(m)) : repeated_product(pair_of(m), wholes);
+    if (halves % 2 && wholes)
+        power = pair_mul(power, repeated_product(pair_of(m), wholes));
+    if (halves < 0)
+        power = pair_divide(pair_of(like(a, 1)), power);
+    Term usual = scale(pair_value(power), mul(n, halves % 2 ? halves : halves / 2));
+    return choose(both(gt(a, 0), lt(a, INFINITY)), usual, halves < 0 ? divide(1, a) : a);
+}
+
+static Term power_of_magnitude(Term a, Term y) {
+    enum { MOST_HALVES = 16 };
+    double exponent;
+    if (is_constant(y, &exponent) && exponent != 0 && fabs(2 * exponent) <= MOST_HALVES &&
+        2 * exponent == floor(2 * exponent))
+        return power_by_products(a, (int)(2 * exponent));
+    Term size = scaled_value(scaled_exp(pair_mul(pair_log(pair_of(a)), pair_of(y))));
+    return choose(either(eq(y, 0), eq(a, 1)), 1, size);
+}
+
 // Accurate enough that a power which a float can hold comes out exactly.
 Term real_pow(Term x, Term y) {
     double exponent;
     if (is_constant(y, &exponent) && (exponent == 1 || exponent == 2))
         return exponent == 1 ? x : mul(x, x);
-    Term a = magnitude(x);
-    Term size = scaled_value(scaled_exp(pair_mul(pair_log(pair_of(a)), pair_of(y))));
-    size = choose(either(eq(y, 0), eq(a, 1)), 1, size);
+    Term size = power_of_magnitude(magnitude(x), y);
     Term undefined = both(both(lt(x, 0), is_finite(x)), invert(is_whole(y)));
     return choose(undefined, NAN, choose(is_odd(y), times_sign(size, x), size));
 }

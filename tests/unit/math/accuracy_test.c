@@ -186,6 +186,33 @@ static void either_operand_may_be_a_constant(void) {
         checked_error(CPU_VECTOR, real_row(cases.items[i].opcode), &cases.items[i]);
 }
 
+// A small multiple of a half has a formula of its own.
+static void constant_exponents(void) {
+    enum { MOST_HALVES = 17 };
+    const Row *row = real_row(OP_POWER);
+    CaseList samples = {0}, edges = {0};
+    for (Element element = ELEMENT_F32; element <= ELEMENT_F64; element++) {
+        for (int halves = -MOST_HALVES; halves <= MOST_HALVES; halves++) {
+            Case c = sampled_case(row, element, samples_or(2000));
+            Case edge = {OP_POWER, {edge_values(element)}, .tolerance = {.ulps = 1}};
+            Literal *exponents[] = {splat_of(c.operands[0], 0), splat_of(edge.operands[0], 0)};
+            for (int i = 0; i < COUNT_OF(exponents); i++)
+                literal_set_number(exponents[i], 0, 0, halves / 2.0);
+            c.operands[1] = exponents[0];
+            edge.operands[1] = exponents[1];
+            add_case(&samples, c);
+            add_case(&edges, edge);
+        }
+    }
+    check_cases(CPU_VECTOR, edges);
+    const Setting settings[] = {CPU_VECTOR, CPU_WITHOUT_FMA};
+    for (int s = 0; s < COUNT_OF(settings); s++) {
+        run_cases(settings[s], samples);
+        for (int i = 0; i < samples.count; i++)
+            checked_error(settings[s], row, &samples.items[i]);
+    }
+}
+
 // Floats that come very close to a multiple of pi / 2, where reduction cancels the most.
 static void angles_that_almost_vanish(void) {
     static const double ANGLES[][4] = {
@@ -267,5 +294,6 @@ static void complex_special_values(void) {
 
 TEST_MAIN(TEST(real_functions), TEST(complex_functions), TEST(functions_without_fma),
           TEST(a_lane_gives_what_a_scalar_gives), TEST(either_operand_may_be_a_constant),
-          TEST(zeta_and_polygamma_at_their_edges), TEST(angles_that_almost_vanish), TEST(on_opencl),
-          TEST(squashing_functions_stay_in_range), TEST(complex_special_values))
+          TEST(constant_exponents), TEST(zeta_and_polygamma_at_their_edges),
+          TEST(angles_that_almost_vanish), TEST(on_opencl), TEST(squashing_functions_stay_in_range),
+          TEST(complex_special_values))
