@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times loops with branches, nested loops and updates in place, as everyday.py times its calls.
+"""Times loops with branches, updates in place and ODE solvers, as everyday.py times its calls.
 
 PYTHONPATH=build/python python benchmarks/loops.py [CALL or GROUP...]
 """
@@ -33,6 +33,30 @@ def sum_by_index(x: Array) -> Array:
     return lax.scan(lambda total, i: (total + x[i] ** 2, None), 0.0, jnp.arange(2000))[0]
 
 
+def runge_kutta(slope: Callable[[Array], Array], steps: int) -> Callable[[Array], Array]:
+    def step(_: Array, x: Array) -> Array:
+        a = slope(x)
+        b = slope(x + 0.005 * a)
+        c = slope(x + 0.005 * b)
+        return x + 0.01 / 6 * (a + 2 * b + 2 * c + slope(x + 0.01 * c))
+
+    return loop(steps, step)
+
+
+def lorenz(x: Array) -> Array:
+    """With too little heat for chaos, so that the engines' results stay close."""
+    return jnp.stack([10 * (x[1] - x[0]), x[0] * (0.9 - x[2]) - x[1], x[0] * x[1] - 8 / 3 * x[2]])
+
+
+def orbit(x: Array) -> Array:
+    position, velocity = x[:3], x[3:]
+    return jnp.concatenate([velocity, -position / (position @ position + 1) ** 1.5])
+
+
+def pendulum(x: Array) -> Array:
+    return jnp.stack([x[1], -jnp.sin(x[0]) - 0.1 * x[1]])
+
+
 TABLE, ONE = normal(10000, 64), lambda: np.ones((), np.float32)
 CALLS: Table = {
     "copy": {
@@ -59,6 +83,13 @@ CALLS: Table = {
             loop(5000, lambda _, a: 0.5 * (a + jnp.linalg.solve(a, jnp.eye(3)))),
             spd(3, dtype=np.float64),
         ),
+    },
+    "ode": {
+        "ode_lorenz": (runge_kutta(lorenz, 2000), normal(3)),
+        "ode_lorenz_batch": (jax.vmap(runge_kutta(lorenz, 2000)), normal(64, 3)),
+        "ode_orbit": (runge_kutta(orbit, 2000), normal(6)),
+        "ode_pendulum": (runge_kutta(pendulum, 2000), normal(2)),
+        "ode_pendulum_gradient": (jax.grad(lambda x: runge_kutta(pendulum, 2000)(x)[0]), normal(2)),
     },
 }
 

@@ -44,9 +44,14 @@ static void make_copies(const Nest *n, const void *where) {
     }
 }
 
-static void show_arrays(Nest *n, ValueList values) {
-    for (int i = 0; i < values.count; i++)
-        map_put(n->l->arena, &n->by_value, values.items[i], (void *)array_of(n, values.items[i]));
+static void show_arrays(Nest *n, const Cluster *inner) {
+    Lowering *l = n->l;
+    for (int i = 0; i < inner->inputs.count; i++)
+        map_put(l->arena, &n->by_value, inner->inputs.items[i],
+                (void *)k_read_only(l->k, array_of(n, inner->inputs.items[i])));
+    for (int i = 0; i < inner->outputs.count; i++)
+        map_put(l->arena, &n->by_value, inner->outputs.items[i],
+                (void *)array_of(n, inner->outputs.items[i]));
 }
 
 // Counters
@@ -84,14 +89,13 @@ static void inline_skeleton(Nest *n, const Cluster *inner) {
     const Cluster *loop = l->cluster;
     const Schedule *outer = l->schedule;
     Schedule own = schedule_in_loop(inner, l->target);
-    show_arrays(n, inner->inputs);
-    show_arrays(n, inner->outputs);
+    show_arrays(n, inner);
     l->cluster = inner;
     l->schedule = &own;
     l->memory = &n->by_value;
     l->elements = l->frame->numbers = (Map){0};
-    // Nothing is lifted out of a condition, so this one keeps each reduction inside the loop that
-    // changes its terms.
+    // Nothing is lifted out of a condition, or reused after it. So this one keeps each load and
+    // each reduction inside the loop that changes its input.
     k_if(l->k, k_int(l->k, K_BOOL, true));
     bind_counters(n, inner->inputs);
     lower_skeleton(l);

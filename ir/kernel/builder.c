@@ -155,6 +155,12 @@ const Array *k_subarray(KernelBuilder *k, const Array *whole, int64_t first) {
     return part;
 }
 
+const Array *k_read_only(KernelBuilder *k, const Array *array) {
+    Array *view = (Array *)k_subarray(k, array, 0);
+    view->writable = false;
+    return view;
+}
+
 // Turns an offset in a subarray into one in the whole.
 static void resolve(KernelBuilder *k, const Array **array, const Inst **offset) {
     for (; (*array)->whole; *array = (*array)->whole)
@@ -189,14 +195,15 @@ static const Inst *access_mask(KernelBuilder *k, const Inst *mask, int lanes) {
 }
 
 const Inst *k_load(KernelBuilder *k, const Array *array, const Inst *offset, const Inst *mask) {
-    resolve(k, &array, &offset);
     const Inst *at = inst_unsplat(offset),
                *shuffled = load_shuffled(k, array, at, access_mask(k, mask, at->lanes));
     if (shuffled)
         return shuffled;
+    bool is_pure = !array->writable;
+    resolve(k, &array, &at);
     Inst load = {K_LOAD, array->scalar, at->lanes,
                  .args = {address(k, at), access_mask(k, mask, at->lanes)}, .array = array};
-    return k_splat(k, array->writable ? emit_here(k, load) : emit_pure(k, load), offset->lanes);
+    return k_splat(k, is_pure ? emit_pure(k, load) : emit_here(k, load), offset->lanes);
 }
 
 const Inst *k_load_between(KernelBuilder *k, const Array *array, const Inst *offset, int64_t min,

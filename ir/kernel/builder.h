@@ -40,6 +40,9 @@ const Array *k_buffer(KernelBuilder *k, Scalar scalar, bool writable);
 const Array *k_array(KernelBuilder *k, Space space, Scalar scalar, int64_t count);
 // Stands for the array from `first` on, in loads, stores and the like.
 const Array *k_subarray(KernelBuilder *k, const Array *whole, int64_t first);
+// Stands for the array inside a condition in which nothing writes to it, so its loads count as
+// pure.
+const Array *k_read_only(KernelBuilder *k, const Array *array);
 // `data` must outlive the kernel. Asking twice for the same data gives the same table.
 const Array *k_table(KernelBuilder *k, Scalar scalar, const void *data, int64_t count);
 

@@ -49,7 +49,6 @@ typedef struct {
     const Cluster *cluster;
     const Schedule *schedule;
     int vector_bytes, permuted_bytes;
-    bool shares_tiles;
     Map uses; // a UseList for each op
     MapCost cost;
     Segments segments;
@@ -154,12 +153,12 @@ static double access_cost(Walk *w, const Use *use, Type type, bool is_read) {
     int64_t width = fixed_width(use, type) * max_i64(use->width, 1);
     int side = k_tile_side(scalar_integer(8 * bytes), lanes, width * parts);
     double by_lanes = (use->step ? 2.0 : 3.0) * lanes;
-    double cost = side > 1 && w->shares_tiles ? by_lanes / side + log2(side) : by_lanes;
+    double cost = side > 1 ? by_lanes / side + log2(side) : by_lanes;
     if (use->step && fabs(stride) * parts <= SHORT_STRIDE && lanes >= FEWEST_STRIDED_LANES)
         cost = fmin(cost, registers * (1 + fabs(stride) * parts));
     int shuffles =
         k_column_shuffles(w->vector_bytes, scalar_integer(8 * bytes), lanes, width * parts);
-    if (shuffles && w->shares_tiles && fabs(stride) == (double)width)
+    if (shuffles && fabs(stride) == (double)width)
         cost = registers * (1 + shuffles);
     if (fabs(stride) * bytes > FAR_APART)
         cost += (double)lanes / side; // each lane is a stream of its own
@@ -638,8 +637,7 @@ MapCost simd_map_cost(const Chooser *c, const Schedule *schedule) {
     Walk w = {.cluster = c->cluster,
               .schedule = schedule,
               .vector_bytes = c->target->vector_bytes,
-              .permuted_bytes = c->in_loop ? 0 : target_permuted_bytes(c->target),
-              .shares_tiles = !c->in_loop};
+              .permuted_bytes = target_permuted_bytes(c->target)};
     walk(&w, &segments);
     if (c->in_loop && forces_memory(c->cluster, schedule, segments.starts[segments.count]))
         w.cost.run += STALL;

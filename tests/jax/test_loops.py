@@ -146,6 +146,57 @@ class Stacks(unittest.TestCase):
         assert_array_equal(read, [x + 7] * TRIPS)
 
 
+def runge_kutta(slope):
+    def step(_, x):
+        a = slope(x)
+        b = slope(x + 0.005 * a)
+        c = slope(x + 0.005 * b)
+        return x + 0.01 / 6 * (a + 2 * b + 2 * c + slope(x + 0.01 * c))
+
+    return loop(step)
+
+
+# Each reads its state by shuffles, if it is wide enough.
+MOVES = {
+    "reverse": lambda x: x[::-1, ::-1],
+    "transpose": lambda x: x.T.reshape(x.shape),
+    "stride": lambda x: jnp.concatenate([x.ravel()[1::2], x.ravel()[::2]]).reshape(x.shape),
+    "columns": lambda x: jnp.stack([x[:, j - 1] ^ x[:, j] for j in range(x.shape[1])], 1),
+    "broadcast": lambda x: x[:, :1] * x[:1],
+    "look-up": lambda x: jnp.take_along_axis(x, x % x.shape[1], 1),
+}
+
+
+class OneKernel(unittest.TestCase):
+    def test_nothing_costly_is_computed_twice(self):
+        def function(x):
+            return scan(lambda x, _: (jnp.stack([x[1], jnp.sin(x[0])]),) * 2, x)
+
+        ops = [op for cluster in plan_of(function, floats(2))["clusters"] for op in cluster["ops"]]
+        self.assertEqual(ops.count("stablehlo.sine"), 1)
+
+    def test_the_columns_of_a_stacked_state_are_written_out(self):
+        solve = runge_kutta(
+            lambda x: jnp.stack([x[1] - x[0], x[0] * (2 - x[2]), x[0] * x[1] - x[2]])
+        )
+        for function, shape in (solve, (3,)), (jax.vmap(solve), (64, 3)):
+            clusters = plan_of(function, floats(*shape))["clusters"]
+            stacking = [c for c in clusters if "stablehlo.concatenate" in c["ops"]]
+            self.assertEqual([c["schedule"].get("unrolled_dims") for c in stacking], [1])
+
+    def test_state_that_moves(self):
+        for name, move in MOVES.items():
+            for shape in (2, 3), (4, 4), (32, 3), (18, 8), (16, 21):
+                with self.subTest(name, shape=shape):
+                    x = np.random.default_rng(0).integers(0, 1000, shape, np.int32)
+                    function = jax.jit(loop(lambda i, x, move=move: move(x) * 3 + x + i))
+                    got, wanted = (
+                        function(jax.device_put(x, jax.devices(platform)[0]))
+                        for platform in ("yoke", "cpu")
+                    )
+                    assert_array_equal(got, wanted)
+
+
 class Memory(unittest.TestCase):
     def test_checkpoint_keeps_one_block_at_a_time(self):
         def temporaries(wrap):
