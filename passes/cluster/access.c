@@ -141,6 +141,13 @@ static void scramble(Coordinate from, const Op *op, Access *access) {
 static void through_gather_table(const Op *op, Access result, Access *access) {
     int minor = shape_minor_dimension(op->operands[0]->type);
     scramble(derive_from_all(result, op), op, access);
+    Dims batch = dims_except(result.rank, op_ints(op, ATTR_OFFSET_DIMS), (Ints){0});
+    Ints batching = op_ints(op, ATTR_OPERAND_BATCHING_DIMS);
+    for (int i = 0; i < batching.count; i++) {
+        int64_t d = op_ints(op, ATTR_START_INDICES_BATCHING_DIMS).items[i];
+        access->at[batching.items[i]] =
+            result.at[batch.items[d - (d > op_int(op, ATTR_INDEX_VECTOR_DIM))]];
+    }
     access->gathered |= ints_contain(op_ints(op, ATTR_START_INDEX_MAP), minor) &&
                         op_ints(op, ATTR_SLICE_SIZES).items[minor] == 1;
 }

@@ -53,8 +53,9 @@ struct Cluster {
     // for its results. A schedule may keep them for the length of the row. The last comes first.
     ValueList row_cached;
     // Bit i is set if input i is read from start to end as the loops advance, and so can be
-    // prefetched. That holds for x in x + bias, but not for a transposed or gathered input.
+    // prefetched. That holds for x in x + bias, but not for a transposed input.
     uint64_t sequential_inputs;
+    bool gathers_in_rows;     // one of those goes by row after row, but in any order within each
     bool has_lane_reductions; // each element has a reduction of its own, as in a sum of columns
     const Value *transposed;  // a transpose of the whole shape that moves the last dimension
     double work;              // roughly, in scalar instructions, at typical sizes

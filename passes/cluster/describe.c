@@ -84,10 +84,20 @@ static const Value *find_transposed(const Draft *draft) {
     return is_worth_tiling(draft, &(Read){.value = root}) ? root : NULL;
 }
 
+// A gather may go through its table's rows in step with the cluster's, as take_along_axis does.
+static bool is_in_step(const Draft *draft, const Read *read) {
+    Access access = read->access;
+    access.rank -= access.gathered;
+    return access.rank > 0 && type_same_shape(read->value->type, draft->cluster.shape) &&
+           access_equal(access, draft->identity);
+}
+
 static void note_sequential(const Draft *draft, const Read *read, Cluster *cluster) {
+    bool in_step = is_in_step(draft, read);
+    cluster->gathers_in_rows |= in_step && read->access.gathered;
     for (int i = 0; i < cluster->inputs.count && i < 64; i++)
         if (cluster->inputs.items[i] == read->value &&
-            (read->access.whole || draft_stays_in_row(draft, read)))
+            (read->access.whole || in_step || draft_stays_in_row(draft, read)))
             cluster->sequential_inputs |= (uint64_t)1 << i;
 }
 

@@ -184,7 +184,11 @@ static void choose_map(Chooser *c, int natural) {
         choose_middle_loop(c, &nest);
     if (layout_has_rows(&c->s))
         return;
-    choose_power(c, &c->s.prefetch_ahead, LOOKAHEAD, LOOKAHEAD / 16, (int64_t)LOOKAHEAD * 16);
+    // A gather may want any element of a row at once.
+    int64_t row =
+        cluster->gathers_in_rows ? typical_size(cluster->shape, cluster->shape.rank - 1) : 1;
+    choose_power(c, &c->s.prefetch_ahead, max_i64(ceil_power_of_two(row), LOOKAHEAD),
+                 LOOKAHEAD / 16, (int64_t)LOOKAHEAD * 16);
     if (cluster->row_rank != NO_ROWS)
         choose_row_cache(c);
 }
