@@ -197,6 +197,24 @@ class OneKernel(unittest.TestCase):
                     assert_array_equal(got, wanted)
 
 
+class Unrolled(unittest.TestCase):
+    def test_many_slices_are_one_gather(self):
+        x = np.arange(3 * 500 * 4, dtype=np.float32).reshape(3, 500, 4)
+        for axis, lengths in (1, [2]), (1, [4, 2, 6]), (1, [1, 3]), (0, [1, 2]), (2, [1]):
+            sizes = [lengths[k % len(lengths)] for k in range(256)]
+            starts = [k * k % (x.shape[axis] - size + 1) for k, size in enumerate(sizes)]
+            ranges = list(zip(starts, np.add(starts, sizes), strict=True))
+
+            def function(x, axis=axis, ranges=ranges):
+                return jnp.concatenate([lax.slice_in_dim(x, *r, axis=axis) for r in ranges], axis)
+
+            with self.subTest(axis=axis, lengths=lengths):
+                kinds = [cluster["kind"] for cluster in plan_of(function, x)["clusters"]]
+                self.assertEqual([kind for kind in kinds if kind != "view"], ["gather"])
+                places = np.concatenate([np.arange(*r) for r in ranges])
+                assert_array_equal(jax.jit(function)(x), x.take(places, axis))
+
+
 class Memory(unittest.TestCase):
     def test_checkpoint_keeps_one_block_at_a_time(self):
         def temporaries(wrap):

@@ -1,6 +1,6 @@
 // Splits work that one kernel would do badly, by its shapes alone.
 //
-// Reductions are in reductions.c.
+// Reductions are in reductions.c, and concatenations in concatenations.c.
 //
 // A long scan is done in blocks, which also keeps a float sum accurate:
 //
@@ -11,8 +11,6 @@
 // A large matmul of complex matrices becomes four of real ones, which can be tiled.
 //
 // A convolution with wide groups becomes a loop over them, for the same reason.
-//
-// A concatenation of more parts than a kernel can take becomes a tree.
 #include "passes/cluster/regroup/split.h"
 
 #include "ir/graph/rewriter.h"
@@ -28,7 +26,6 @@ enum {
     LEAST_GROUP_WORK = 1 << 19,       // multiplications
     LEAST_TILED_GROUP_WORK = 1 << 25, // the same, where a CPU needs no loop and only a GPU gains
     SCAN_BLOCK = 256,
-    MAX_PARTS = 32,
 };
 
 // Dimension `d` becomes two: the blocks, and the elements of each. The last is filled with
@@ -194,18 +191,6 @@ static bool split_scan(Builder *b, const Op *op, const Value **results) {
     Dims filled = dims_copy(type_dims(type));
     filled.items[d] = blocks->type.dims[d] * blocks->type.dims[d + 1];
     results[0] = build_slice_along(b, build_reshape(b, sums, dims_view(&filled)), d, 0, extent);
-    return true;
-}
-
-static bool split_concatenate(Builder *b, const Op *op, const Value **results) {
-    if (op->opcode != OP_CONCATENATE || op->operand_count <= MAX_PARTS)
-        return false;
-    int d = (int)op_int(op, ATTR_DIMENSION), count = 0;
-    const Value **groups = ARENA_ARRAY(b->scratch, const Value *, op->operand_count);
-    for (int i = 0; i < op->operand_count; i += MAX_PARTS)
-        groups[count++] = build_concatenate(b, op->operands + i,
-                                            (int)min_i64(op->operand_count - i, MAX_PARTS), d);
-    results[0] = build_concatenate(b, groups, count, d);
     return true;
 }
 

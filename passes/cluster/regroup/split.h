@@ -24,5 +24,6 @@ const Value *split_dimension(Builder *b, const Value *x, int d, int64_t length);
 int split_longest_dimension(Type type, Ints among);
 
 bool split_reduce(Builder *b, const Op *op, const Value **results);
+bool split_concatenate(Builder *b, const Op *op, const Value **results);
 
 #endif
