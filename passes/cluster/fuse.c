@@ -526,8 +526,15 @@ static Draft *start_map(Fuser *f, Level *level, const Op *op) {
     return draft;
 }
 
+// As x[3] does. A view of the slice would keep it from sharing a launch with others like it.
+static bool picks_a_scalar(const Fuser *f, const Op *op) {
+    return op->opcode == OP_RESHAPE && !op->results[0].type.rank && op_tier(op) & f->tiers &&
+           value_from(op->operands[0], OP_SLICE) && f->chains[op->operands[0]->id].users == 1;
+}
+
 static Draft *start_cluster(Fuser *f, Level *level, const Op *op) {
-    if (op->opcode == OP_RESHAPE || op->opcode == OP_OPTIMIZATION_BARRIER) {
+    if ((op->opcode == OP_RESHAPE && !picks_a_scalar(f, op)) ||
+        op->opcode == OP_OPTIMIZATION_BARRIER) {
         start_opaque(f, level, CLUSTER_VIEW, op);
     } else if (op_info(op)->class == CLASS_CONTROL) {
         start_opaque(f, level, CLUSTER_CONTROL, op);
@@ -596,7 +603,7 @@ static void place_op(Fuser *f, Level *level, const Op *op) {
         try_hosting(f, level, op, reads, first_user(reads)))
         return;
     // Unrelated maps of one shape share a launch.
-    bool is_light = op_info(op)->class == CLASS_ELEMENTWISE;
+    bool is_light = op_info(op)->class == CLASS_ELEMENTWISE || picks_a_scalar(f, op);
     if (is_light &&
         try_hosting(f, level, op, reads, map_find(&level->newest_map, key.items, key_bytes)))
         return;

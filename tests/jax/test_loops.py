@@ -198,6 +198,13 @@ class OneKernel(unittest.TestCase):
 
 
 class Unrolled(unittest.TestCase):
+    def test_the_scalars_of_a_first_state_share_launches(self):
+        def function(x):
+            return loop(lambda _, state: state[1:] + state[:1])(tuple(x))
+
+        clusters = plan_of(function, floats(32))["clusters"]
+        self.assertEqual(sum("stablehlo.slice" in cluster["ops"] for cluster in clusters), 2)
+
     def test_many_slices_are_one_gather(self):
         x = np.arange(3 * 500 * 4, dtype=np.float32).reshape(3, 500, 4)
         for axis, lengths in (1, [2]), (1, [4, 2, 6]), (1, [1, 3]), (0, [1, 2]), (2, [1]):
