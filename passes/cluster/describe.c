@@ -5,7 +5,6 @@
 #include "passes/cluster/draft.h"
 #include "passes/cluster/reduction.h"
 #include "passes/cluster/small_loop.h"
-#include "passes/rewrite/loops/trips.h"
 
 // A transpose is worth turning round in registers once its sides fill them.
 enum { SHORTEST_SIDE = 8 };
@@ -298,9 +297,8 @@ static ClusterList describe_region(Describer *d, const Region *region, DraftList
     return clusters;
 }
 
-static Clustering cluster_with(Arena *arena, const Function *function, Tiers tiers,
-                               const Map *launch_costs) {
-    Arena *scratch = arena_new();
+Clustering describe_drafts(Arena *arena, Arena *scratch, const Function *function, Tiers tiers,
+                           DraftList drafts) {
     Describer d = {
         .arena = arena,
         .tiers = tiers,
@@ -308,69 +306,6 @@ static Clustering cluster_with(Arena *arena, const Function *function, Tiers tie
         .listed_by = ARENA_ARRAY(scratch, int, function->value_count),
         .needs = ARENA_ARRAY(scratch, Constraint, function->value_count),
     };
-    ClusterList body =
-        describe_region(&d, function->body, fuse_function(scratch, function, tiers, launch_costs));
-    arena_free(scratch);
+    ClusterList body = describe_region(&d, function->body, drafts);
     return (Clustering){body, d.count};
-}
-
-// How a loop will run is known only once it has been clustered, so it is then clustered again.
-
-static void price_launches(Arena *arena, ClusterList clusters, bool is_on_gpu, bool is_in_kernel,
-                           Map *launch_costs) {
-    static const LaunchCost IN_SMALL_LOOP = LAUNCH_IN_SMALL_LOOP, IN_GPU_LOOP = LAUNCH_IN_GPU_LOOP;
-    for (int i = 0; i < clusters.count; i++) {
-        const Cluster *cluster = clusters.items[i];
-        const Op *op = cluster->anchor;
-        bool is_small = is_in_kernel || cluster->kind == CLUSTER_LOOP;
-        for (int r = 0; cluster->regions && r < op->region_count; r++) {
-            if (is_small)
-                map_put(arena, launch_costs, op->regions[r], (void *)&IN_SMALL_LOOP);
-            else if (is_on_gpu && op->opcode == OP_WHILE && r == 1 &&
-                     loop_trips(op) != UNKNOWN_TRIPS)
-                map_put(arena, launch_costs, op->regions[r], (void *)&IN_GPU_LOOP);
-            price_launches(arena, cluster->regions[r], is_on_gpu, is_small, launch_costs);
-        }
-    }
-}
-
-// With more clusters, a loop may have too many values for one kernel. Such a loop gets the usual
-// cost back. False if there is none.
-static bool unprice_outgrown(Arena *arena, ClusterList clusters, Map *launch_costs) {
-    bool has_any = false;
-    for (int i = 0; i < clusters.count; i++) {
-        const Cluster *cluster = clusters.items[i];
-        for (int r = 0; cluster->kind == CLUSTER_CONTROL && r < cluster->anchor->region_count;
-             r++) {
-            const Region *region = cluster->anchor->regions[r];
-            if (launch_cost_in(launch_costs, region) == LAUNCH_IN_SMALL_LOOP) {
-                map_put(arena, launch_costs, region, NULL);
-                has_any = true;
-            }
-            has_any |= unprice_outgrown(arena, cluster->regions[r], launch_costs);
-        }
-    }
-    return has_any;
-}
-
-static Clustering cluster_again(Arena *arena, const Function *function, Tiers tiers,
-                                Clustering clustering, bool is_on_gpu) {
-    Map launch_costs = {0};
-    price_launches(arena, clustering.body, is_on_gpu, false, &launch_costs);
-    if (!launch_costs.count)
-        return clustering;
-    do
-        clustering = cluster_with(arena, function, tiers, &launch_costs);
-    while (unprice_outgrown(arena, clustering.body, &launch_costs));
-    return clustering;
-}
-
-Clustering cluster_function(Arena *arena, const Function *function, Tiers tiers) {
-    return cluster_again(arena, function, tiers, cluster_with(arena, function, tiers, &(Map){0}),
-                         false);
-}
-
-Clustering cluster_for_few_launches(Arena *arena, const Function *function, Tiers tiers,
-                                    Clustering usual) {
-    return cluster_again(arena, function, tiers, usual, true);
 }

@@ -49,6 +49,10 @@ static inline LaunchCost launch_cost_in(const Map *costs, const Region *region) 
 DraftList fuse_function(Arena *scratch, const Function *function, Tiers tiers,
                         const Map *launch_costs);
 
+// Makes clusters of those drafts. The clusters live in `arena`.
+Clustering describe_drafts(Arena *arena, Arena *scratch, const Function *function, Tiers tiers,
+                           DraftList drafts);
+
 // Whether the value has the cluster's shape, and is read in the row that the cluster is at.
 bool draft_stays_in_row(const Draft *draft, const Read *read);
 

@@ -61,7 +61,7 @@ static Volume vector_loop(const Cluster *cluster, const Schedule *s) {
     return volume_between(cluster->shape, s->inner_dim, layout_vectors_end(s, cluster->shape.rank));
 }
 
-// A small loop may compute a value in the memory that it reads.
+// Stores that overlap would keep a small loop's values out of registers.
 static bool may_overlap(const Chooser *c, const Schedule *s) {
     return !c->in_loop && !vector_loop(c->cluster, s).varies;
 }
