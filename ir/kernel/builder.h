@@ -21,7 +21,7 @@ typedef struct {
     Block *block;     // where instructions go
     int unrolled_end; // k_for asks that a loop which ends by this be unrolled whole; 0 for none
     Map pure;
-    Map memos; // by argument, the results of a formula with branches, which `pure` cannot find
+    Map memos; // reduced angles, by argument: their formula branches, so `pure` misses them
     // As in the target.
     bool converts_f16, has_f16_arithmetic, emulates_fma, has_mask_registers, has_scale;
     unsigned dots;

@@ -41,7 +41,7 @@ typedef struct {
     // they end.
     Map copies;
     LoopCopies all_copies;
-    int depth; // of the deepest array
+    int depth; // of its deepest loop, where the outermost while is 1
 } LoopMemory;
 
 // For a while or a case whose regions' clusters are complete.

@@ -5,8 +5,8 @@
 
 #include "ir/graph/graph.h"
 
-// For each part of a while's state, whether it starts as a splat that nothing can see. NULL may
-// stand for none.
+// For each part of a while's state, whether it starts as a splat that nothing can see. The result
+// may be NULL if no part does.
 const bool *find_unseen_fills(Arena *arena, const Op *loop);
 
 #endif
